@@ -1,0 +1,1 @@
+"""Train game-playing agents, alone or in teams."""

@@ -1,0 +1,1 @@
+"""Specs, data types, protocols and errors. Nothing here imports JAX."""

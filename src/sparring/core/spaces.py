@@ -1,0 +1,80 @@
+"""What an agent observes and what it can do, and how an environment's own values map to them."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+
+@dataclass(frozen=True)
+class Field:
+    """One array of an observation. An observation is a dict of them, by `name`."""
+
+    shape: tuple[int, ...]
+    dtype: str = "float32"
+    path: tuple[str | int, ...] = ()
+    """The keys that lead to this array in a nested observation."""
+    categories: tuple[int, ...] = ()
+    """For labels rather than quantities: how many values each element can take."""
+    start: tuple[int, ...] = ()
+    """The lowest label of each element."""
+
+    @cached_property
+    def name(self) -> str:
+        return "/".join(map(str, self.path)) or "observation"
+
+    @property
+    def width(self) -> int:
+        """The number of network inputs, with labels one-hot."""
+        return sum(self.categories) or math.prod(self.shape)
+
+    def read(self, observation: Any) -> Any:
+        """This field's part of an environment's own observation."""
+        for key in self.path:
+            observation = observation[key]
+        return observation
+
+
+@dataclass(frozen=True)
+class Discrete:
+    """One of `count` actions. Policies count from zero; the environment counts from `start`."""
+
+    count: int
+    start: int = 0
+
+    def to_env(self, actions: np.ndarray) -> list[Any]:
+        """A batch of a policy's actions, as the environment takes them."""
+        return (actions + self.start).tolist()
+
+
+@dataclass(frozen=True)
+class Continuous:
+    """A box of actions. Policies act on a flat [-1, 1], which `to_env` stretches over the box."""
+
+    low: tuple[float, ...]
+    high: tuple[float, ...]
+    shape: tuple[int, ...]
+    dtype: str = "float32"
+
+    @property
+    def count(self) -> int:
+        return len(self.low)
+
+    def to_env(self, actions: np.ndarray) -> list[Any]:
+        """A batch of a policy's actions, as the environment takes them."""
+        low, high, middle, reach = self._scale
+        inside = np.minimum(np.maximum(middle + reach * actions, low), high)
+        return list(inside.astype(self.dtype).reshape(-1, *self.shape))
+
+    @cached_property
+    def _scale(self) -> tuple[np.ndarray, ...]:
+        low, high = np.array(self.low), np.array(self.high)
+        # An unbounded dimension is not stretched. Many environments write infinity as 3.4e38.
+        bounded = high - low < 1e30
+        first, last = np.where(bounded, low, -1), np.where(bounded, high, 1)
+        return low, high, np.clip((first + last) / 2, low, high), (last - first) / 2
+
+
+Action = Discrete | Continuous
