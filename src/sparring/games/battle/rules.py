@@ -1,0 +1,79 @@
+"""A step of battle: its ticks, its reward and its end."""
+
+from typing import NamedTuple
+
+import jax
+import jax.numpy as jnp
+from jaxtyping import Array, Bool, Float, Int
+
+from sparring.games.battle import combat, movement, orders
+from sparring.games.battle.arena import Arena
+from sparring.games.battle.copies import NOBODY, length, pick
+from sparring.games.battle.world import NO_OP, TICKS, Stats, World
+
+TERMS = ("damage", "kill", "win")
+KILL_REWARD, WIN_REWARD, FULL_RETURN = 10.0, 200.0, 20.0
+SHOT_DELAY = (-0.0625, 0.125)
+"""The range of the random seconds that each shot adds to the weapon's period."""
+
+
+class Result(NamedTuple):
+    terms: dict[str, Float[Array, " copy"]]
+    allies_stand: Bool[Array, " copy"]
+    """Whether an ally other than a healer lives."""
+    enemies_stand: Bool[Array, " copy"]
+    kills: Int[Array, " copy"]
+    survivors: Int[Array, " copy"]
+
+
+def step(
+    arena: Arena, world: World, action: Int[Array, "ally copy"], delay: Float[Array, "unit copy"]
+) -> tuple[World, Result]:
+    stats = arena.stats(world.kind)
+    action = jnp.where(world.alive[arena.allies], action, NO_OP).astype(jnp.int32)
+    given, target = orders.give(arena, stats, world, action)
+    after = jax.lax.fori_loop(
+        0,
+        TICKS,
+        lambda _, world: _tick(arena, stats, world, given, delay),
+        world._replace(target=target, last_action=action, time=world.time + 1),
+    )
+    return after, _result(arena, stats, world, after)
+
+
+def _tick(arena: Arena, stats: Stats, world: World, given: orders.Orders, delay: Array) -> World:
+    target = orders.retarget(arena, stats, world)
+    world = world._replace(target=target)
+    x, y = pick(world.x, target), pick(world.y, target)
+    # One look-up tells both whether the target lives and how wide it is.
+    radius = pick(stats.radius * world.alive, target)
+    aiming = world.alive & (target != NOBODY) & (radius > 0)
+    engaged = aiming & (length(x - world.x, y - world.y) <= stats.range + stats.radius + radius)
+    walking = world.alive & jnp.where(aiming, ~engaged, given.marching)
+    goal = jnp.where(aiming, x, given.x), jnp.where(aiming, y, given.y)
+    next_x, next_y = movement.move(arena, stats, world, walking, *goal)
+    world = combat.fight(arena, stats, world, combat.Aim(x, y, engaged), delay)
+    return world._replace(x=next_x, y=next_y)
+
+
+def _result(arena: Arena, stats: Stats, before: World, after: World) -> Result:
+    allies, enemies = arena.allies, arena.enemies
+
+    def strength(world: World) -> Array:
+        return ((world.health + world.shield) * world.alive)[enemies]
+
+    fights = after.alive & (stats.healing == 0)
+    allies_stand, enemies_stand = fights[allies].any(0), fights[enemies].any(0)
+    kill = KILL_REWARD * (before.alive & ~after.alive)[enemies].sum(0)
+    # SMAC takes the absolute value, and so pays for the enemy's recovery as it does for damage.
+    damage = abs((strength(before) - strength(after)).sum(0) + kill) - kill
+    win = WIN_REWARD * (allies_stand & ~enemies_stand)
+    full = (stats.health + stats.shield + KILL_REWARD)[enemies].sum(0) + WIN_REWARD
+    paid = zip(TERMS, (damage, kill, win), strict=True)
+    return Result(
+        terms={name: term * (FULL_RETURN / full) for name, term in paid},
+        allies_stand=allies_stand,
+        enemies_stand=enemies_stand,
+        kills=(~after.alive[enemies]).sum(0),
+        survivors=after.alive[allies].sum(0),
+    )
