@@ -1,1 +1,46 @@
-"""Train game-playing agents, alone or in teams."""
+"""Train game-playing agents, alone or in teams, by reinforcement learning.
+
+>>> run = sparring.train("gym:CartPole-v1", out="runs/cartpole")
+>>> run.evaluate(episodes=100).score
+>>> agent = sparring.load("runs/cartpole")
+"""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+from sparring.core.errors import SparringError as SparringError
+
+if TYPE_CHECKING:
+    from sparring.api.agent import Agent as Agent
+    from sparring.api.agent import load as load
+    from sparring.api.environments import make_gymnasium as make_gymnasium
+    from sparring.api.environments import make_pettingzoo as make_pettingzoo
+    from sparring.api.evaluating import evaluate as evaluate
+    from sparring.api.training import Run as Run
+    from sparring.api.training import resume as resume
+    from sparring.api.training import train as train
+
+# Each name is imported on first use, so that `--help` need not wait for JAX.
+_HOMES = {
+    "Agent": "agent",
+    "load": "agent",
+    "list": "catalogue",
+    "make_gymnasium": "environments",
+    "make_pettingzoo": "environments",
+    "evaluate": "evaluating",
+    "Run": "training",
+    "resume": "training",
+    "train": "training",
+}
+__all__ = ["SparringError", *(name for name in _HOMES if name != "list")]
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'sparring' has no attribute {name!r}")
+    module = importlib.import_module(f"sparring.api.{_HOMES[name]}")
+    return module.catalogue if name == "list" else getattr(module, name)
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *_HOMES})

@@ -18,7 +18,7 @@ class View(NamedTuple):
     mask: Array | None
     """`[agent, action]`: the legal actions. None where the group has no masks."""
     alive: Array
-    """`[agent]`: who is in the game."""
+    """`[agent]`: who is in the game. After a true end, nobody is."""
     acts: Array
     """`[agent]`: who decides now. The living who do not are waiting for their turn."""
 
@@ -48,8 +48,13 @@ class Row(NamedTuple):
     cut: dict[str, Array]
     """By group, `[agent]`: interrupted here, so that this view's value stands for the rest."""
     facts: Array
-    first: Array
+    time: Array
+    """The steps played in this episode."""
     end: Array
+
+    @property
+    def first(self) -> Array:
+        return self.time == 0
 
 
 class Chunk(NamedTuple):

@@ -1,11 +1,20 @@
 """The errors that users are meant to read."""
 
 import difflib
+import traceback
 from collections.abc import Iterable
 
 
 class SparringError(Exception):
     """Something the user can put right. The command line shows the message and exits 2."""
+
+
+class DivergenceError(SparringError):
+    """Learning produced a number that is not finite, so its state must not be saved."""
+
+
+class Interrupted(KeyboardInterrupt):
+    """Training was asked to stop, and did so at a point where it could be saved."""
 
 
 def unknown(kind: str, name: str, known: Iterable[str]) -> SparringError:
@@ -27,3 +36,12 @@ def choose(kind: str, name: str, known: Iterable[str]) -> str:
         if choice.lower() == name.lower():
             return choice
     raise unknown(kind, name, known)
+
+
+def failure(doing: str, error: BaseException) -> SparringError:
+    """The error for an exception in the user's code, with the line that raised it."""
+    frames = traceback.extract_tb(error.__traceback__)
+    place = (
+        "" if isinstance(error, SyntaxError) else f" ({frames[-1].filename}:{frames[-1].lineno})"
+    )
+    return SparringError(f"{doing}: {type(error).__name__}: {error}{place}")

@@ -4,6 +4,8 @@ from enum import Enum
 
 import numpy as np
 
+from sparring.core.data import Array
+
 _GOLDEN = 0.6180339887498949
 
 
@@ -26,3 +28,9 @@ def episode_seeds(purpose: Purpose, seed: int, episodes: np.ndarray) -> np.ndarr
     first, length = purpose.value
     offset = int(seed * _GOLDEN % 1 * length)
     return (first + (offset + episodes.astype(np.int64)) % length).astype(np.int32)
+
+
+def next_seeds(seeds: Array) -> Array:
+    """In training, the seed of each copy's next episode. Takes NumPy and JAX arrays."""
+    first, length = Purpose.TRAINING.value
+    return first | ((seeds + len(seeds)) & (length - 1))

@@ -1,11 +1,17 @@
 """What an agent observes and what it can do, and how an environment's own values map to them."""
 
 import math
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 import numpy as np
+
+from sparring.core.errors import SparringError
+
+MASK = "action_mask"
+"""The key under which observations and infos hold the legal actions."""
 
 
 @dataclass(frozen=True)
@@ -35,6 +41,18 @@ class Field:
         for key in self.path:
             observation = observation[key]
         return observation
+
+    def checked(self, observation: Any) -> np.ndarray:
+        """`read` as an array, refusing an observation that does not fit."""
+        try:
+            values = np.asarray(self.read(observation), self.dtype)
+        except (LookupError, TypeError, ValueError) as error:
+            raise SparringError(f"The observation has no array for {self.name!r}.") from error
+        if values.squeeze().shape != tuple(size for size in self.shape if size != 1):
+            raise SparringError(
+                f"The field {self.name!r} has shape {values.shape}, but its space has {self.shape}."
+            )
+        return values.reshape(self.shape)
 
 
 @dataclass(frozen=True)
@@ -78,3 +96,11 @@ class Continuous:
 
 
 Action = Discrete | Continuous
+
+
+def find_mask(observation: Any, info: Any, method: Callable[[], Any] | None = None) -> Any:
+    """The legal actions, from wherever an environment may keep them; None if it has none."""
+    for holder in (observation, info):
+        if isinstance(holder, Mapping) and MASK in holder:
+            return holder[MASK]
+    return method() if method else None

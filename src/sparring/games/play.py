@@ -46,7 +46,9 @@ def describe(game: Game, episode: Episode, outcome: Outcome | None, reads: Reads
     return Row(
         views={
             name: view._replace(
-                obs=view.obs if name in reads.groups else {}, acts=view.acts & (end == 0)
+                obs=view.obs if name in reads.groups else {},
+                alive=view.alive & ((end == 0) | interrupted),
+                acts=view.acts & (end == 0),
             )
             for name, view in views.items()
         },
@@ -58,6 +60,6 @@ def describe(game: Game, episode: Episode, outcome: Outcome | None, reads: Reads
         },
         cut={name: view.alive & interrupted for name, view in views.items()},
         facts=stacked(outcome.facts, spec.facts),
-        first=first,
+        time=episode.time,
         end=end,
     )

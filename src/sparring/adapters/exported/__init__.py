@@ -1,0 +1,1 @@
+"""Compiled games behind the Gymnasium and PettingZoo interfaces."""

@@ -1,0 +1,32 @@
+"""Specs as Gymnasium's spaces. `team` puts an agent axis in front."""
+
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+
+from sparring.core.spaces import Discrete, Field
+from sparring.core.specs import GroupSpec
+
+
+def box(field: Field, *team: int) -> spaces.Box:
+    limits = np.finfo(field.dtype) if field.dtype.startswith("float") else np.iinfo(field.dtype)
+    return spaces.Box(limits.min, limits.max, (*team, *field.shape), np.dtype(field.dtype).type)
+
+
+def observation_space(group: GroupSpec, *team: int) -> spaces.Space:
+    parts: dict[str, spaces.Space] = {field.name: box(field, *team) for field in group.observation}
+    return spaces.Dict(parts) if group.observation[0].path else parts.popitem()[1]
+
+
+def observation(group: GroupSpec, obs: dict[str, np.ndarray], member: int | slice) -> Any:
+    parts = {name: values[member].copy() for name, values in obs.items()}
+    return parts if group.observation[0].path else parts.popitem()[1]
+
+
+def action_space(group: GroupSpec, *team: int) -> spaces.Space:
+    if not isinstance(group.action, Discrete):
+        return spaces.Box(-1, 1, (*team, group.action.count))
+    if team:
+        return spaces.MultiDiscrete(np.full(team, group.action.count))
+    return spaces.Discrete(group.action.count)

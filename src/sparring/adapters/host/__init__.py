@@ -1,0 +1,1 @@
+"""Environments that run in Python. Nothing here imports JAX."""

@@ -1,0 +1,66 @@
+"""Gymnasium's spaces, which PettingZoo also uses, as specs."""
+
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+
+from sparring.core.errors import SparringError
+from sparring.core.spaces import MASK, Action, Continuous, Discrete, Field
+from sparring.core.specs import GameSpec, GroupSpec, SideSpec
+
+
+def fields(space: spaces.Space, path: tuple[str | int, ...] = ()) -> tuple[Field, ...]:
+    """The arrays of an observation space, in its order. A mask is not among them."""
+    match space:
+        case spaces.Dict():
+            keys = [key for key in space.spaces if path or key != MASK]
+            return tuple(field for key in keys for field in fields(space[key], (*path, key)))
+        case spaces.Tuple():
+            return tuple(f for at, part in enumerate(space) for f in fields(part, (*path, at)))
+        case spaces.Box() | spaces.MultiBinary():
+            dtype = "uint8" if space.dtype == np.uint8 else "float32"
+            return (Field(_ints(space.shape), dtype, path),)
+        case spaces.Discrete():
+            return (Field((), "int32", path, _ints(space.n), _ints(space.start)),)
+        case spaces.MultiDiscrete():
+            return (
+                Field(_ints(space.shape), "int32", path, _ints(space.nvec), _ints(space.start)),
+            )
+    part = f"part {Field((), path=path).name!r} of the observation" if path else "observation"
+    raise SparringError(f"The {part} is a {type(space).__name__} space, which is not supported.")
+
+
+def action(space: spaces.Space) -> Action:
+    if isinstance(space, spaces.Discrete):
+        return Discrete(int(space.n), int(space.start))
+    if isinstance(space, spaces.Box) and np.issubdtype(space.dtype, np.floating):
+        low, high = (tuple(bound.ravel().tolist()) for bound in (space.low, space.high))
+        return Continuous(low, high, _ints(space.shape), str(space.dtype))
+    raise SparringError(
+        f"The action space {space} is not supported: use Discrete, or a Box of floats."
+    )
+
+
+def outside_spec(
+    name: str, groups: tuple[GroupSpec, ...], state: Field | None, limit: int | None
+) -> GameSpec:
+    """One side, paid one term: the environment's own reward."""
+    return GameSpec(
+        name=name,
+        version=0,
+        sides=(SideSpec("agents", groups, terms=("env",)),),
+        weights=(("env", 1.0),),
+        ends=("terminated", "timeout"),
+        cuts=("timeout",),
+        state=state,
+        limit=limit,
+    )
+
+
+TERMINATED, TIMEOUT = 1, 2
+"""The end codes of `outside_spec`."""
+
+
+def _ints(values: Any) -> tuple[int, ...]:
+    return tuple(int(value) for value in np.ravel(values))

@@ -1,0 +1,165 @@
+"""From the name of an outside game to something that can be played."""
+
+import functools
+import importlib
+import importlib.util
+import inspect
+import re
+import sys
+import zlib
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import gymnasium
+import pettingzoo
+from pettingzoo.utils.conversions import aec_to_parallel
+
+from sparring.adapters.host.batch import HostGame
+from sparring.adapters.host.gymnasium import GymnasiumCopy
+from sparring.adapters.host.pettingzoo import PettingZooCopy
+from sparring.core.errors import SparringError, choose, failure, unknown
+from sparring.core.protocols import Game
+from sparring.core.seeds import Purpose
+
+Playable = Game | HostGame
+Factory = Callable[..., Any]
+
+UNNAMED = "python:"
+"""Starts the name of a factory that no file and function name can find again."""
+
+_PACKAGES = {"Box2D": "box2d pygame-ce", "pygame": "pygame-ce", "mpe2": "mpe2", "ale_py": "ale-py"}
+
+
+def is_outside(name: str) -> bool:
+    return ":" in name or name.lower().endswith(".py")
+
+
+def runs_code(name: str) -> bool:
+    """Whether opening this game imports a module that its name chooses."""
+    return is_outside(name) and not re.fullmatch(r"gym:[^:]*", name)
+
+
+def canonical(name: str) -> str:
+    """An outside game's name as it is stored: in its listed letter case, with a full path."""
+    source, _, rest = name.partition(":")
+    file, _, function = name.rpartition(":")
+    if name.lower().endswith(".py"):
+        raise SparringError(f"Name the function that makes the environment: {name}:make")
+    if file.lower().endswith(".py"):
+        return f"{Path(file).expanduser().resolve()}:{function}"
+    if name.startswith(UNNAMED):
+        return name
+    source = choose("kind of game", f"{source}:", ["gym:", "pettingzoo:"])
+    if source == "gym:" and ":" not in rest:
+        return choose("game", source + rest, [source + known for known in gymnasium.registry])
+    return source + rest
+
+
+def portable(name: str) -> str:
+    """The name without this machine's folders, for files that are handed on."""
+    file, _, function = name.rpartition(":")
+    return f"{Path(file).name}:{function}" if file.lower().endswith(".py") else name
+
+
+def name_of(factory: Factory) -> str:
+    return UNNAMED + getattr(factory, "__qualname__", type(factory).__name__)
+
+
+def open_outside(name: str, options: dict[str, Any], factory: Factory | None = None) -> Playable:
+    """Make one copy with `options` as keyword arguments, and see what it is."""
+    make = functools.partial(_make, name, factory, options)
+    env = make()
+    if isinstance(env, Game):
+        return env
+    adapter = GymnasiumCopy if isinstance(env, gymnasium.Env) else PettingZooCopy
+    try:
+        spec = adapter.describe(env, portable(name), Purpose.TRAINING.value[0])
+    except SparringError:
+        raise
+    except Exception as error:
+        raise failure(f"{name} failed in its first reset", error) from error
+    env.close()
+    return HostGame(spec, make, adapter)
+
+
+def _make(name: str, factory: Factory | None, options: dict[str, Any]) -> Any:
+    try:
+        factory = factory or _factory(name)
+        env = factory(**options)
+    except SparringError:
+        raise
+    except Exception as error:
+        raise _explain(name, factory, options, error) from error
+    if isinstance(env, pettingzoo.AECEnv):
+        if not env.metadata.get("is_parallelizable"):
+            raise SparringError(f"{name} is turn-based (AEC), which is not supported.")
+        return aec_to_parallel(env)
+    if not isinstance(env, gymnasium.Env | pettingzoo.ParallelEnv | Game):
+        raise SparringError(
+            f"{name} returned a {type(env).__name__}. It must return a single gymnasium.Env, "
+            "a pettingzoo.ParallelEnv or a compiled sparring game."
+        )
+    return env
+
+
+def _factory(name: str) -> Factory:
+    source, _, rest = name.partition(":")
+    if source == "gym":
+        return functools.partial(gymnasium.make, rest)
+    if source == "pettingzoo":
+        module = importlib.import_module(rest)
+        return getattr(module, "parallel_env", None) or module.env
+    if name.startswith(UNNAMED):
+        raise SparringError(
+            f"This game was given as a Python function ({rest}). Give it again: game=... in "
+            "Python, or --game FILE.py:FUNCTION on the command line."
+        )
+    file, _, function = name.rpartition(":")
+    functions = {key: value for key, value in vars(_import(Path(file))).items() if callable(value)}
+    return functions[choose(f"function in {file}", function, functions)]
+
+
+def _import(file: Path) -> Any:
+    if not file.is_file():
+        raise SparringError(f"There is no file {file}.")
+    stamp = zlib.crc32(bytes(file) + file.read_bytes())
+    name = f"sparring_user_{stamp:08x}"
+    if name not in sys.modules:
+        spec = importlib.util.spec_from_file_location(name, file)
+        if spec is None or spec.loader is None:
+            raise SparringError(f"{file} is not a Python file.")
+        # As when it is run as a script, the file can import its neighbours.
+        sys.path.insert(0, str(file.parent))
+        sys.modules[name] = importlib.util.module_from_spec(spec)
+        try:
+            spec.loader.exec_module(sys.modules[name])
+        except BaseException:
+            del sys.modules[name]
+            raise
+    return sys.modules[name]
+
+
+def _explain(name: str, factory: Factory | None, options: dict, error: Exception) -> SparringError:
+    for cause in (error.__cause__, error):
+        if isinstance(cause, ModuleNotFoundError) and cause.name in _PACKAGES:
+            packages = _PACKAGES[cause.name]
+            return SparringError(f"{name} needs a package: python -m pip install {packages}")
+    unexpected = re.search(r"unexpected keyword argument '(\w+)'", str(error))
+    if unexpected and unexpected[1] in options and factory is not None:
+        known = [f"game.{key}" for key in _parameters(name, factory)]
+        return unknown("setting", f"game.{unexpected[1]}", known)
+    return failure(f"{name} could not be made", error)
+
+
+def _parameters(name: str, factory: Factory) -> list[str]:
+    """The keyword arguments of the class or function behind a game."""
+    source, _, rest = name.partition(":")
+    extra = []
+    if source == "gym":
+        entry: Any = gymnasium.spec(rest.rpartition(":")[2]).entry_point
+        factory = entry if callable(entry) else gymnasium.envs.registration.load_env_creator(entry)
+        extra = ["max_episode_steps"]
+    elif source == "pettingzoo":
+        factory = getattr(sys.modules[rest], "raw_env", factory)
+    return [*inspect.signature(factory).parameters, *extra]

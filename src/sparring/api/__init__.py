@@ -1,0 +1,5 @@
+"""The public functions."""
+
+from sparring.runs import compile_cache
+
+compile_cache.enable()

@@ -1,0 +1,124 @@
+"""`load`, and the agent that it gives."""
+
+import os
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from sparring.adapters.sources import Factory
+from sparring.api.arguments import plain_file_errors
+from sparring.api.evaluating import PlayerName
+from sparring.core.data import View
+from sparring.core.errors import SparringError, unknown
+from sparring.core.protocols import Policy
+from sparring.core.spaces import find_mask
+from sparring.core.specs import GroupSpec
+from sparring.engine.decider import Decider
+from sparring.nets.acting import blank_memory
+from sparring.runs.fixture import arrange
+from sparring.runs.players import Trained, find_player
+
+
+class Agent:
+    """Plays one episode at a time, in an environment's own observations and actions."""
+
+    def __init__(
+        self, policies: dict[str, Policy], groups: tuple[GroupSpec, ...], seed: int
+    ) -> None:
+        self.groups = groups
+        self.agents = [agent for group in groups for agent in group.agents]
+        self._decide = Decider(policies, np.array([seed, 0], np.int32))
+        self._blank = blank_memory(policies, 1)
+        self.reset()
+
+    def reset(self) -> None:
+        """Forget the episode so far. Call it whenever a new one starts."""
+        self._memory = self._blank
+
+    def predict(self, obs: Any, mask: Any = None) -> Any:
+        """An action for an observation. Teams take and give dicts by agent name.
+
+        Agents that a dict leaves out do not act. `mask` marks the legal actions, unless the
+        observation holds them as `action_mask`.
+        """
+        alone = len(self.agents) == 1 and not _is_keyed(obs, self.agents[0], self.groups[0])
+        if alone:
+            obs, mask = {self.agents[0]: obs}, {self.agents[0]: mask}
+        if not isinstance(obs, Mapping) or not isinstance(mask, Mapping | None):
+            raise SparringError(f"A team takes dicts by agent name: {', '.join(self.agents)}.")
+        keys = {str(key): key for key in obs}
+        if keys and not keys.keys() & self.agents:
+            raise unknown("agent", next(iter(keys)), self.agents)
+        views = {group.name: _view(group, keys, obs, mask or {}) for group in self.groups}
+        self._memory, (chosen, _) = self._decide(self._memory, views, np.ones(1, np.int32))
+        actions = {
+            keys[agent]: action
+            for group in self.groups
+            for agent, action in zip(
+                group.agents, group.action.to_env(chosen[group.name][0]), strict=True
+            )
+            if agent in keys
+        }
+        return actions[self.agents[0]] if alone else actions
+
+
+@plain_file_errors()
+def load(
+    player: PlayerName,
+    *,
+    game: str | Factory | None = None,
+    side: str | None = None,
+    sample: bool = False,
+    seed: int = 0,
+) -> Agent:
+    """A player as an agent, greedy unless `sample`. A trained one needs no `game`."""
+    found = find_player(os.fspath(player))
+    if isinstance(found, Trained) and game is None:
+        groups = found.file.header.groups
+        policies = found.file.policies(groups)
+    else:
+        fixture = arrange(found, game, side, {"eval": {"sample": True}})
+        groups = fixture.side.groups
+        policies = {group.name: fixture.policies[group.name] for group in groups}
+    if any(policy.omniscient for policy in policies.values()):
+        raise SparringError(
+            f"{found.name} reads the game's whole state, which an observation does not hold. "
+            "Use it with evaluate, or as against=... of make_gymnasium or make_pettingzoo."
+        )
+    if not sample:
+        policies = {group: policy.greedy() for group, policy in policies.items()}
+    return Agent(policies, groups, seed)
+
+
+def _is_keyed(obs: Any, agent: str, group: GroupSpec) -> bool:
+    """Whether a lone agent's observation came in a dict by name, as PettingZoo gives it."""
+    own_key = any(field.path[:1] == (agent,) for field in group.observation)
+    return isinstance(obs, Mapping) and agent in map(str, obs) and not own_key
+
+
+def _view(group: GroupSpec, keys: dict[str, Any], obs: Mapping, masks: Mapping) -> View:
+    shape = (1, group.size)
+    arrays = {field.name: np.zeros(shape + field.shape, field.dtype) for field in group.observation}
+    acts, legal = np.zeros(shape, bool), np.ones((*shape, group.action.count), bool)
+    for member, agent in enumerate(group.agents):
+        if agent not in keys:
+            continue
+        own, mask = obs[keys[agent]], masks.get(keys[agent])
+        acts[0, member] = True
+        for field in group.observation:
+            arrays[field.name][0, member] = values = field.checked(own)
+            if not np.isfinite(values).all():
+                raise SparringError(f"The field {field.name!r} of {agent!r} is not finite.")
+        mask = find_mask(own, None) if mask is None else mask
+        if mask is None and group.masked:
+            raise SparringError(
+                f"This policy was trained with action masks: give one for {agent!r}."
+            )
+        if mask is not None:
+            if np.shape(mask) != legal.shape[2:] or not np.any(mask):
+                raise SparringError(
+                    f"The mask of {agent!r} must have {legal.shape[2]} entries, at least one legal."
+                )
+            legal[0, member] = mask
+    return View(arrays, legal, acts, acts)

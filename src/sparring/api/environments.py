@@ -1,0 +1,62 @@
+"""`make_gymnasium` and `make_pettingzoo`."""
+
+import os
+from typing import Any
+
+from sparring.adapters.exported.gymnasium import GymnasiumGame
+from sparring.adapters.exported.match import Match
+from sparring.adapters.exported.pettingzoo import PettingZooGame
+from sparring.adapters.host.batch import HostGame
+from sparring.adapters.sources import Factory
+from sparring.api.evaluating import PlayerName
+from sparring.core.errors import SparringError, choose
+from sparring.runs import tables
+from sparring.runs.arena import identify, open_arena
+from sparring.runs.players import find_player, opponents
+
+
+def make_gymnasium(
+    game: str | Factory,
+    *,
+    side: str | None = None,
+    against: PlayerName | None = None,
+    set: tables.Overrides = (),
+    **options: Any,
+) -> GymnasiumGame:
+    """A compiled game in which the caller plays `side`. Other keywords are `game.*` settings."""
+    return GymnasiumGame(_match(game, side, against, set, options))
+
+
+def make_pettingzoo(
+    game: str | Factory,
+    *,
+    side: str | None = None,
+    against: PlayerName | None = None,
+    set: tables.Overrides = (),
+    **options: Any,
+) -> PettingZooGame:
+    """As `make_gymnasium`. With `against="learner"`, the caller plays every side."""
+    return PettingZooGame(_match(game, side, against, set, options))
+
+
+def _match(
+    game: str | Factory,
+    side: str | None,
+    against: PlayerName | None,
+    overrides: tables.Overrides,
+    options: dict[str, Any],
+) -> Match:
+    wishes = tables.merge(tables.nest(overrides), {"game": options})
+    for key in wishes:
+        choose("table of settings for an environment", key, ("game", "reward"))
+    name, factory = identify(game)
+    arena = open_arena(name, wishes["game"], tables.section(wishes, "reward"), factory)
+    if isinstance(arena.game, HostGame):
+        raise SparringError(
+            f"{name} is an outside environment already: make it with its own library."
+        )
+    if against == "learner":
+        return Match(arena.game, {}, arena.weights)
+    player = None if against is None else find_player(os.fspath(against))
+    rivals = opponents(arena.game, arena.game.spec.side(side), player)
+    return Match(arena.game, {group: one.greedy() for group, one in rivals.items()}, arena.weights)

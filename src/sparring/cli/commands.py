@@ -1,0 +1,131 @@
+"""The commands. Their docstrings are the help text."""
+
+import time
+from typing import Annotated, Any
+
+from cyclopts import App, Parameter
+
+import sparring
+from sparring.cli import STARTED, display
+
+app = App(
+    name="sparring",
+    help="Train game-playing agents, alone or in teams.",
+    default_parameter=Parameter(negative=(), show_default=False),
+    suppress_keyboard_interrupt=False,
+)
+
+Settings = Annotated[list[str] | None, Parameter(json_list=False)]
+
+
+@app.command
+def train(
+    game: str | None = None,
+    *,
+    algo: str | None = None,
+    preset: str | None = None,
+    steps: float | None = None,
+    minutes: float | None = None,
+    stop_at: float | None = None,
+    side: str | None = None,
+    against: str | None = None,
+    seed: int | None = None,
+    config: str | None = None,
+    set: Settings = None,
+    out: str | None = None,
+    json: bool = False,
+) -> None:
+    """Train an agent.
+
+    Args:
+        game: A built-in game, gym:ID, pettingzoo:MODULE or FILE.py:FUNCTION.
+        algo: The algorithm. Left out, the one that suits the game.
+        preset: fast (the default) learns soonest; paper is the published recipe.
+        steps: The budget, in environment steps.
+        minutes: The budget, in wall-clock minutes.
+        stop_at: Stop once evaluation reaches this score.
+        side: The side that learns.
+        against: The player of the other side. Left out, the game's standard script.
+        seed: Decides all chance in the run.
+        config: A TOML file of settings.
+        set: One setting, as KEY=VALUE. Repeat it for more.
+        out: The run folder. Left out, a new one under runs/.
+        json: Print the result as one JSON object.
+    """
+    options = _options(locals()) | {"set": set or ()}
+    with display.output(json) as show, display.progress() as watcher:
+        run = sparring.train(**options, watcher=watcher, spent=time.monotonic() - STARTED)
+        show(run.to_dict(), display.run)
+
+
+@app.command
+def resume(
+    run: str,
+    *,
+    steps: float | None = None,
+    minutes: float | None = None,
+    game: str | None = None,
+    json: bool = False,
+) -> None:
+    """Go on with a run from its latest checkpoint.
+
+    Args:
+        run: The run folder.
+        steps: A new total of steps for the run.
+        minutes: Train for this many more minutes.
+        game: Where the run's own environment is now, as FILE.py:FUNCTION.
+        json: Print the result as one JSON object.
+    """
+    options = _options(locals())
+    with display.output(json) as show, display.progress() as watcher:
+        resumed = sparring.resume(**options, watcher=watcher, spent=time.monotonic() - STARTED)
+        show(resumed.to_dict(), display.run)
+
+
+@app.command(name="eval")
+def evaluate(
+    player: str,
+    *,
+    game: str | None = None,
+    side: str | None = None,
+    against: str | None = None,
+    episodes: float | None = None,
+    seed: int | None = None,
+    sample: bool | None = None,
+    set: Settings = None,
+    out: str | None = None,
+    json: bool = False,
+) -> None:
+    """Score a player on fresh episodes.
+
+    Args:
+        player: A run folder, RUN@STEP, a policy file, script:NAME or random.
+        game: The game. Left out, the one that the player was trained on.
+        side: The side that the player takes.
+        against: The player of the other side.
+        episodes: How many episodes to play.
+        seed: Picks the episodes. No run trains on any of them.
+        sample: Sample actions rather than take the likeliest.
+        set: One game, reward or eval setting, as KEY=VALUE. Repeat it for more.
+        out: A new CSV file, with a line for each episode.
+        json: Print the result as one JSON object.
+    """
+    options = _options(locals()) | {"set": set or ()}
+    with display.output(json) as show:
+        show(sparring.evaluate(**options).to_dict(), display.evaluation)
+
+
+@app.command(name="list")
+def catalogue(*, json: bool = False) -> None:
+    """List the games, their scripts, and the algorithms.
+
+    Args:
+        json: Print the result as one JSON object.
+    """
+    with display.output(json) as show:
+        show(sparring.list(), display.catalogue)
+
+
+def _options(arguments: dict[str, Any]) -> dict[str, Any]:
+    """A command's arguments, for the function of the same name."""
+    return {name: value for name, value in arguments.items() if name != "json"}

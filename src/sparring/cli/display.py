@@ -1,0 +1,108 @@
+"""What the commands show. Results go to standard output, and all else to standard error."""
+
+import contextlib
+import json
+import sys
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from rich.console import Console, Group, RenderableType
+from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
+from rich.table import Table
+
+Result = dict[str, Any]
+Layout = Callable[[Result], RenderableType]
+PLAIN_SECONDS = 5.0
+"""The time between lines of progress where they cannot be redrawn."""
+
+
+def _console(stderr: bool) -> Console:
+    # Without markup, brackets in a user's names and paths stay text.
+    return Console(stderr=stderr, markup=False, highlight=False, emoji=False)
+
+
+def complain(message: str) -> None:
+    _console(stderr=True).print(message, soft_wrap=True)
+
+
+@contextlib.contextmanager
+def output(as_json: bool) -> Iterator[Callable[[Result, Layout], None]]:
+    """Gives a function that takes the result, which is printed at the end.
+
+    Until then, whatever an environment prints goes to standard error.
+    """
+    results: list[tuple[Result, Layout]] = []
+    with contextlib.redirect_stdout(sys.stderr):
+        yield lambda result, layout: results.append((result, layout))
+    for result, layout in results:
+        if as_json:
+            print(json.dumps(result))
+        else:
+            _console(stderr=False).print(layout(result))
+
+
+@contextlib.contextmanager
+def progress() -> Iterator[Callable[[Result], None]]:
+    console, latest, printed = _console(stderr=True), {}, -PLAIN_SECONDS
+    columns = BarColumn(20), TaskProgressColumn(), TextColumn("{task.description}", markup=False)
+    bar = Progress(*columns, console=console, transient=True, refresh_per_second=4)
+    task = bar.add_task("starting", total=1)
+
+    def watch(line: Result) -> None:
+        nonlocal printed
+        latest.update(line)
+        text = f"{line['steps']:,} steps  {line['seconds']:.0f} s"
+        for label, key in (("return", "train/return"), ("score", "eval/score")):
+            text += f"  {label} {latest[key]:.4g}" if key in latest else ""
+        bar.update(task, completed=line["share"], description=text)
+        if not console.is_terminal and line["seconds"] >= printed + PLAIN_SECONDS:
+            printed = line["seconds"]
+            console.print(f"{line['share']:4.0%}  {text}")
+
+    with bar if console.is_terminal else contextlib.nullcontext():
+        yield watch
+
+
+def evaluation(result: Result) -> Table:
+    return _rows(_scores(result))
+
+
+def run(result: Result) -> Table:
+    trained = f"{result['steps']:,} steps in {result['seconds']:.1f} s"
+    return _rows({"run": result["run"], "trained": trained, **_scores(result)})
+
+
+def catalogue(result: Result) -> Group:
+    games = {}
+    for family in result["games"]:
+        names = family["names"]
+        lines = [f"{family['summary']} Default: {family['algo']}."]
+        lines += [" ".join(names)] if len(names) > 1 else []
+        for side, scripts in family["scripts"].items():
+            lines += [f"{side}: " + ", ".join(f"script:{s}" for s in scripts)] if scripts else []
+        games[names[0].partition("/")[0]] = "\n".join(lines)
+    return Group(
+        "Games", _rows(games | result["outside"]), "\nAlgorithms", _rows(result["algorithms"])
+    )
+
+
+def _scores(result: Result) -> dict[str, str]:
+    low, high = result["interval"]
+    interval = "" if low is None else f"  (95% interval {low:.4g} to {high:.4g})"
+    rows = {
+        "score": f"{result['score']:.4g}{interval}",
+        "episodes": f"{result['episodes']:,}",
+        "mean return": f"{result['mean_return']:.4g}",
+        "mean length": f"{result['mean_length']:.1f}",
+        "ends": ", ".join(f"{name} {count:,}" for name, count in result["ends"].items()),
+    }
+    return rows | {name: f"{value:.4g}" for name, value in result["facts"].items()}
+
+
+def _rows(rows: dict[str, str]) -> Table:
+    table = Table(box=None, show_header=False)
+    table.add_column(style="bold", no_wrap=True)
+    table.add_column(overflow="fold")
+    for row in rows.items():
+        table.add_row(*row)
+    return table

@@ -1,0 +1,1 @@
+"""Playing games in bulk: collectors, evaluation and the round loop."""

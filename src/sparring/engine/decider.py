@@ -1,0 +1,37 @@
+"""Calls policies from Python, one step at a time, as cheaply as that can be done."""
+
+import functools
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import jax
+import numpy as np
+
+from sparring.core.data import Tree, View
+from sparring.core.protocols import Policy
+from sparring.maths.keys import derive
+from sparring.nets.acting import act
+
+
+class Decider:
+    """Flattens the policies once, since that is slow. Its keys are the compiled collector's."""
+
+    def __init__(self, policies: Mapping[str, Policy], draw: np.ndarray) -> None:
+        leaves, structure = jax.tree.flatten(policies)
+        self.leaves, self.clock = jax.device_put((leaves, np.append(draw, np.int32(0))))
+        self.decide = _compiled(structure)
+
+    def __call__(self, memory: Tree, views: dict[str, View], time: np.ndarray) -> tuple[Tree, Tree]:
+        """The next memory, and the actions and extras in NumPy. `time` is that of the row."""
+        self.clock, memory, decision = self.decide(self.leaves, memory, views, time, self.clock)
+        return memory, jax.tree.map(np.asarray, decision)
+
+
+@functools.lru_cache(maxsize=32)
+def _compiled(structure: Any) -> Callable:
+    @jax.jit
+    def decide(leaves: list, memory: Tree, views: Tree, time: jax.Array, clock: jax.Array) -> tuple:
+        decision = act(structure.unflatten(leaves), memory, views, time == 0, derive(*clock))
+        return clock.at[-1].add(1), decision.memory, (decision.actions, decision.extras)
+
+    return decide

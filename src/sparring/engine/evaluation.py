@@ -1,0 +1,139 @@
+"""Plays a fixed set of episodes and scores them."""
+
+import csv
+import math
+from collections import Counter
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, TextIO
+
+import numpy as np
+
+from sparring.adapters.sources import Playable
+from sparring.core.data import Reads
+from sparring.core.protocols import Policy
+from sparring.core.rows import Weights
+from sparring.core.seeds import Purpose, episode_seeds
+from sparring.core.specs import GameSpec, SideSpec
+from sparring.engine.collect import open_collector
+from sparring.engine.episodes import Episodes, Ledger
+from sparring.maths.intervals import mean_interval, rate_interval
+from sparring.maths.trees import take
+
+DEFAULT_CAP = 10_000
+"""The steps after which an episode is given up, where a game states no limit of its own."""
+
+
+@dataclass(frozen=True, repr=False)
+class Evaluation:
+    spec: GameSpec
+    side: SideSpec
+    seeds: np.ndarray = field(compare=False)
+    played: Episodes = field(compare=False)
+
+    @property
+    def episodes(self) -> int:
+        return len(self.seeds)
+
+    @property
+    def score(self) -> float:
+        return float(self.played.score.mean())
+
+    @property
+    def interval(self) -> tuple[float, float]:
+        """The score's 95% confidence interval."""
+        if self.side.score is None:
+            return mean_interval(self.played.score)
+        return rate_interval(self.score, self.episodes)
+
+    @property
+    def mean_return(self) -> float:
+        return float(self.played.returns.mean())
+
+    @property
+    def mean_length(self) -> float:
+        return float(self.played.length.mean())
+
+    @property
+    def ends(self) -> dict[str, int]:
+        return dict.fromkeys(self.spec.ends, 0) | Counter(self.played.end_names(self.spec))
+
+    @property
+    def facts(self) -> dict[str, float]:
+        """The means of the game's own measures."""
+        return dict(zip(self.spec.facts, self.played.facts.mean(0).tolist(), strict=True))
+
+    def to_dict(self) -> dict[str, Any]:
+        names = ("episodes", "score", "interval", "mean_return", "mean_length", "ends", "facts")
+        interval = [bound if math.isfinite(bound) else None for bound in self.interval]
+        return {name: getattr(self, name) for name in names} | {"interval": interval}
+
+    def write_csv(self, file: TextIO) -> None:
+        """One line for each episode."""
+        played = self.played
+        columns = {"seed": self.seeds, "score": played.score, "return": played.returns}
+        columns |= {"length": played.length, "end": np.array(played.end_names(self.spec))}
+        columns |= {
+            f"reward_{name}": played.terms[:, at] for at, name in enumerate(self.side.terms)
+        }
+        columns |= {name: played.facts[:, at] for at, name in enumerate(self.spec.facts)}
+        lines = zip(*(column.tolist() for column in columns.values()), strict=True)
+        csv.writer(file).writerows([list(columns), *lines])
+
+    def __repr__(self) -> str:
+        shown = ", ".join(f"{name}={value}" for name, value in self.to_dict().items())
+        return f"Evaluation({shown})"
+
+
+class Evaluator:
+    """Plays in waves of one episode a copy. Every episode begun is counted, however long it is."""
+
+    def __init__(
+        self,
+        game: Playable,
+        side: SideSpec,
+        weights: Weights,
+        reads: Reads,
+        shape: tuple[int, int],
+        max_steps: int | None,
+    ) -> None:
+        self.spec, self.side, self.weights = game.spec, side, weights
+        self.cap = max_steps or self.spec.limit or DEFAULT_CAP
+        self.collector = open_collector(game, weights, reads, *shape)
+
+    def play(
+        self,
+        policies: Mapping[str, Policy],
+        episodes: int,
+        purpose: Purpose,
+        seed: int,
+        pulse: Callable[[], None] = lambda: None,
+        late: Callable[[], bool] = lambda: False,
+    ) -> Evaluation:
+        """Once `late`, no new wave starts, so there may be fewer episodes than were asked for."""
+        seeds = episode_seeds(purpose, seed, np.arange(episodes))
+        waves: list[Episodes] = []
+        for start in range(0, episodes, self.collector.copies):
+            if waves and late():
+                break
+            waves.append(self._wave(policies, seeds[start : start + self.collector.copies], pulse))
+        played = Episodes.join(waves)
+        return Evaluation(self.spec, self.side, seeds[: len(played.end)], played)
+
+    def _wave(
+        self, policies: Mapping[str, Policy], seeds: np.ndarray, pulse: Callable[[], None]
+    ) -> Episodes:
+        copies = self.collector.copies
+        padded = np.pad(seeds, (0, copies - len(seeds)), constant_values=-1)
+        self.collector.restart(policies, padded, once=True)
+        ledger = Ledger(self.spec, self.side, self.weights, copies)
+        running = padded >= 0
+        parts: list[Episodes] = []
+        while running.any():
+            draw = np.array([seeds[0], len(parts)], np.int32)
+            rows = self.collector.collect(policies, draw, pulse).rows
+            over = (np.asarray(rows.end)[1:] > 0) | (np.asarray(rows.time)[1:] >= self.cap)
+            parts.append(ledger.record(rows, running & over & (over.cumsum(0) == 1)))
+            running &= ~over.any(0)
+        played = Episodes.join(parts)
+        return take(played, np.argsort(played.copy))

@@ -1,0 +1,76 @@
+"""The collector for outside environments: a Python loop with one compiled call a step."""
+
+from collections.abc import Callable, Mapping
+
+import jax
+import numpy as np
+
+from sparring.adapters.host.batch import HostGame
+from sparring.core.data import Chunk, Reads, Row
+from sparring.core.errors import SparringError
+from sparring.core.protocols import Policy
+from sparring.core.rows import Weights, blank_row, check, paid
+from sparring.core.seeds import next_seeds
+from sparring.engine.decider import Decider
+from sparring.maths.trees import take
+from sparring.nets.acting import blank_memory
+
+
+class HostCollector:
+    exact = False
+
+    def __init__(
+        self, game: HostGame, weights: Weights, reads: Reads, copies: int, rollout: int
+    ) -> None:
+        self.spec, self.weights = game.spec, weights
+        self.reads, self.copies, self.rollout = reads, copies, rollout
+        self.batch = game.open(copies, reads)
+
+    def restart(
+        self, policies: Mapping[str, Policy], seeds: np.ndarray, once: bool = False
+    ) -> None:
+        self.batch.interrupt()
+        self.row = blank_row(self.spec, self.reads, self.copies)
+        self.memory = blank_memory(policies, self.copies)
+        self.once = once
+        self.state = seeds
+        """The seed of each copy's next episode: all of an outside game that can be saved."""
+
+    def collect(
+        self, policies: Mapping[str, Policy], draw: np.ndarray, pulse: Callable[[], None]
+    ) -> Chunk:
+        decide = Decider(policies, draw)
+        rows = blank_row(self.spec, self.reads, self.rollout + 1, self.copies)
+        stores = jax.tree.leaves(rows)
+        row, memory, decisions = self.row, self.memory, []
+        _store(stores, 0, row)
+        for time in range(1, self.rollout + 1):
+            pulse()
+            memory, decision = decide(memory, row.views, row.time)
+            decisions.append(decision)
+            row = self._step(decision[0], row.end)
+            _store(stores, time, row)
+        actions, extras = jax.tree.map(lambda *steps: np.array(steps), *decisions)
+        rewards = paid(take(rows.terms, np.s_[1:]), self.weights)
+        chunk = Chunk(rows, actions, rewards, extras, self.memory)
+        self.row, self.memory = row, memory
+        return chunk
+
+    def close(self) -> None:
+        self.batch.close()
+
+    def _step(self, actions: dict[str, np.ndarray], end: np.ndarray) -> Row:
+        for action in actions.values():
+            if action.dtype.kind == "f" and not np.isfinite(action).all():
+                raise SparringError("The policy gave an action that is not finite.")
+        seeds = self.state
+        if end.any():
+            self.state = np.where(end, np.int32(-1) if self.once else next_seeds(seeds), seeds)
+        row = self.batch.step(actions, seeds)
+        check(self.spec, row)
+        return row
+
+
+def _store(stores: list[np.ndarray], time: int, row: Row) -> None:
+    for store, leaf in zip(stores, jax.tree.leaves(row), strict=True):
+        store[time] = leaf

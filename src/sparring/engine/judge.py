@@ -1,0 +1,106 @@
+"""Evaluates a run as it trains, and picks its best policy."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Annotated, Any
+
+import jax
+import numpy as np
+from annotated_types import Interval
+
+from sparring.core.protocols import Policy
+from sparring.core.ranges import Count, Seed
+from sparring.core.seeds import Purpose
+from sparring.engine.evaluation import Evaluation, Evaluator
+from sparring.engine.position import Position
+
+Policies = Mapping[str, Policy]
+EpisodeCount = Annotated[int, Interval(ge=1, le=10_000_000)]
+
+
+@dataclass(frozen=True)
+class EvalSettings:
+    """The `eval.*` settings."""
+
+    episodes: EpisodeCount = 100
+    periodic_episodes: EpisodeCount = 8
+    every: Count | None = None
+    max_steps: Count | None = None
+    seed: Seed = 0
+    sample: bool = False
+    against: str | None = None
+    game: dict[str, Any] = field(default_factory=dict)
+
+
+class Judge:
+    """Picking and testing use different seeds, and neither uses those of training."""
+
+    def __init__(
+        self,
+        evaluator: Evaluator,
+        opponents: Policies,
+        settings: EvalSettings,
+        stop_at: float | None,
+        first: Policies,
+    ) -> None:
+        self.evaluator, self.opponents = evaluator, opponents
+        self.settings, self.stop_at = settings, stop_at
+        self.best = _kept(first)
+        self.pulse: Callable[[], None] = lambda: None
+
+    def review(self, policies: Policies, position: Position) -> Evaluation:
+        """A periodic evaluation. Updates the best policy, and plans the next one."""
+        result = self._play(policies, self.settings.periodic_episodes, Purpose.SELECTING)
+        position.evaluated = position.steps
+        position.next_evaluation = self._next(position.steps, int(result.played.length.sum()))
+        if self.stop_at is not None and result.score >= self.stop_at:
+            # A few episodes can be lucky, so the full number has to agree.
+            result = self._play(policies, self.settings.episodes, Purpose.SELECTING)
+            position.over = result.score >= self.stop_at
+        if position.over or position.best is None or _merit(result) >= position.best:
+            self._crown(policies, result, position)
+        return result
+
+    def conclude(
+        self, last: Policies, position: Position, deadline: Callable[[float], Callable[[], bool]]
+    ) -> Evaluation:
+        """Settle the best policy and test it. `deadline(share)` tells when that share is up."""
+        episodes = self.settings.episodes
+        if position.best_steps != position.steps:
+            # The highest of many small evaluations is often just the luckiest.
+            theirs = self._play(self.best, episodes, Purpose.SELECTING, deadline(1 / 3))
+            ours = self._play(last, theirs.episodes, Purpose.SELECTING)
+            if _merit(ours) >= _merit(theirs):
+                self._crown(last, ours, position)
+        return self._play(self.best, episodes, Purpose.TESTING, deadline(1))
+
+    def _play(
+        self, ours: Policies, episodes: int, purpose: Purpose, late: Callable[[], bool] = bool
+    ) -> Evaluation:
+        side = [group.name for group in self.evaluator.side.groups]
+        policies = {**{group: ours[group] for group in side}, **self.opponents}
+        if not self.settings.sample:
+            policies = {group: policy.greedy() for group, policy in policies.items()}
+        return self.evaluator.play(
+            policies, episodes, purpose, self.settings.seed, self.pulse, late
+        )
+
+    def _crown(self, policies: Policies, result: Evaluation, position: Position) -> None:
+        self.best = _kept(policies)
+        position.best, position.best_steps = _merit(result), position.steps
+
+    def _next(self, steps: int, cost: int) -> int:
+        """Counted in steps and not in seconds, so that a run repeats exactly."""
+        if every := self.settings.every:
+            return (steps // every + 1) * every
+        cheap = self.evaluator.collector.exact or self.stop_at is not None
+        return steps + max(steps // 10, cost * (3 if cheap else 8))
+
+
+def _merit(result: Evaluation) -> tuple[float, float]:
+    """Rates reach 1 early. After that, the return tells policies apart."""
+    return result.score, result.mean_return
+
+
+def _kept(policies: Policies) -> Policies:
+    return jax.tree.map(np.array, policies)

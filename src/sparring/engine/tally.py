@@ -1,0 +1,36 @@
+"""Gathers rounds into one line of metrics."""
+
+import numpy as np
+
+from sparring.core.specs import GameSpec, SideSpec
+from sparring.engine.episodes import Episodes
+from sparring.engine.trainer import Round
+
+
+class Tally:
+    def __init__(self, spec: GameSpec, side: SideSpec) -> None:
+        self.spec, self.side = spec, side
+        self.episodes: list[Episodes] = []
+        self.metrics: list[dict[str, float]] = []
+
+    def add(self, round_: Round) -> None:
+        self.episodes.append(round_.episodes)
+        self.metrics.append(round_.metrics)
+        self.rows = round_.rows
+
+    def drain(self) -> dict[str, float]:
+        """Means over the rounds added since the last call, and the latest observations' range."""
+        if not self.metrics:
+            return {}
+        line = {name: float(np.mean([m[name] for m in self.metrics])) for name in self.metrics[0]}
+        episodes = Episodes.join(self.episodes)
+        if len(episodes.end):
+            summary = episodes.summary(self.spec, self.side)
+            line |= {f"train/{name}": value for name, value in summary.items()}
+        self.episodes, self.metrics = [], []
+        views = [self.rows.views[group.name] for group in self.side.groups]
+        seen = [np.asarray(x)[np.asarray(v.acts)] for v in views for x in v.obs.values()]
+        if seen := [values for values in seen if values.size]:
+            line["observation/min"] = float(min(values.min() for values in seen))
+            line["observation/max"] = float(max(values.max() for values in seen))
+        return line

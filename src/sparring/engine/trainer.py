@@ -1,0 +1,111 @@
+"""One round of training: collect a chunk, then let every learner update."""
+
+import functools
+from collections.abc import Callable, Mapping
+from typing import NamedTuple
+
+import jax
+import numpy as np
+
+from sparring.adapters.sources import Playable
+from sparring.core.data import Chunk, Reads, Row, Tree
+from sparring.core.errors import DivergenceError
+from sparring.core.protocols import Learner, Policy
+from sparring.core.rows import Weights
+from sparring.core.seeds import Purpose, episode_seeds
+from sparring.engine.collect import open_collector
+from sparring.engine.episodes import Episodes, Ledger
+from sparring.maths.keys import derive
+from sparring.nets.acting import reads_of
+
+
+class Round(NamedTuple):
+    steps: int
+    episodes: Episodes
+    metrics: dict[str, float]
+    rows: Row
+
+
+class Trainer:
+    """`learners` are by side, and the first is scored. The `fixed` policies are by group."""
+
+    def __init__(
+        self,
+        game: Playable,
+        learners: Mapping[str, Learner],
+        fixed: Mapping[str, Policy],
+        weights: Weights,
+        copies: int,
+        seed: int,
+    ) -> None:
+        self.spec, self.fixed, self.seed = game.spec, fixed, seed
+        self.side = self.spec.side(next(iter(learners)))
+        self.learners = _on_device(dict(learners))
+        rng = np.random.default_rng(seed)
+        self.learning = _on_device({name: one.init(rng, copies) for name, one in learners.items()})
+        self.reads = functools.reduce(Reads.__or__, (one.reads for one in learners.values()))
+        self.rollout = learners[self.side.name].rollout
+        reads = self.reads | reads_of(fixed)
+        self.collector = open_collector(game, weights, reads, copies, self.rollout)
+        seeds = episode_seeds(Purpose.TRAINING, seed, np.arange(copies))
+        self.collector.restart({**fixed, **self.policies()}, seeds)
+        self.ledger = Ledger(self.spec, self.side, weights, copies)
+
+    def policies(self) -> dict[str, Policy]:
+        """The learners' exploring policies, by group. The next round frees their arrays."""
+        return {
+            group: policy
+            for side, learner in self.learners.items()
+            for group, policy in learner.policy(self.learning[side]).items()
+        }
+
+    @property
+    def state(self) -> Tree:
+        return {
+            "learning": self.learning,
+            "playing": self.collector.state,
+            "open": self.ledger.open,
+        }
+
+    @state.setter
+    def state(self, state: Tree) -> None:
+        self.learning = _on_device(state["learning"])
+        self.collector.state, self.ledger.open = state["playing"], state["open"]
+
+    def round(self, number: int, progress: float, pulse: Callable[[], None]) -> Round:
+        """All chance in a round comes from the seed and its `number`."""
+        draw = np.array([self.seed, number % 2**31], np.int32)
+        chunk = self.collector.collect({**self.fixed, **self.policies()}, draw, pulse)
+        self.learning, reports = _update(
+            self.learners, self.learning, chunk, np.float32(progress), draw
+        )
+        end = np.asarray(chunk.rows.end)
+        episodes = self.ledger.record(chunk.rows, end[1:] > 0)
+        metrics = {
+            f"{'algo' if side == self.side.name else side}/{name}": float(np.asarray(value))
+            for side, report in reports.items()
+            for name, value in report.items()
+        }
+        if broken := [name for name, value in metrics.items() if not np.isfinite(value)]:
+            raise DivergenceError(
+                f"Training diverged in round {number}: {broken[0]} is not finite. "
+                "Lower algo.learning_rate, or scale the rewards down."
+            )
+        return Round(int((end[:-1] == 0).sum()), episodes, metrics, chunk.rows)
+
+
+def _on_device(tree: Tree) -> Tree:
+    """Every leaf in a buffer of its own, so that each can be donated."""
+    return jax.device_put(jax.tree.map(np.array, tree))
+
+
+@functools.partial(jax.jit, donate_argnames="learning")
+def _update(
+    learners: dict[str, Learner], learning: Tree, chunk: Chunk, progress: jax.Array, draw: jax.Array
+) -> tuple[Tree, dict[str, dict]]:
+    states, reports = {}, {}
+    for index, (side, learner) in enumerate(learners.items()):
+        # The collectors count the steps of a chunk up from zero, so these keys are not theirs.
+        key = derive(draw[0], draw[1], 2**31 - 1 - index)
+        states[side], reports[side] = learner.update(learning[side], chunk, progress, key)
+    return states, reports

@@ -1,0 +1,135 @@
+"""PPO's gradient steps over one chunk."""
+
+from typing import NamedTuple
+
+import jax
+import jax.numpy as jnp
+from jaxtyping import Array, Bool, Float, Int, PRNGKeyArray
+
+from sparring.core.data import Tree
+from sparring.learners.descent import ADAM, descend
+from sparring.learners.ppo.critic import Critic
+from sparring.learners.ppo.losses import approximate_kl, clipped_loss
+from sparring.learners.ppo.settings import PPOSettings
+from sparring.maths.keys import shuffled
+from sparring.maths.moments import mean_where
+from sparring.maths.trees import take
+from sparring.nets.actor import Head
+from sparring.nets.memory import Clock
+from sparring.nets.trunk import Hidden, Trunk
+
+METRICS = ("policy_loss", "value_loss", "entropy", "kl", "clip_fraction", "gradient_norm")
+
+
+class Weights(NamedTuple):
+    trunk: Trunk
+    head: Head
+    critic: Critic
+
+
+class Inputs(NamedTuple):
+    """What a trunk is fed, `[time, copy, agent, ...]`."""
+
+    x: Array
+    hidden: Hidden
+    """The state that each row finds. A sequence starts from that of its first row."""
+    clock: Clock
+
+
+class Batch(NamedTuple):
+    actor: Inputs
+    critic: Inputs | None
+    """None where the critic shares the actor's trunk. Its `x` is None where it shares that."""
+    mask: Array | None
+    action: Array
+    log_probability: Float[Array, "time copy agent"]
+    advantage: Float[Array, "time copy agent"]
+    target: Float[Array, "time copy agent"]
+    counts: Bool[Array, "time copy agent"]
+
+
+def loss(weights: Weights, batch: Batch, settings: PPOSettings) -> tuple[Array, Array]:
+    """The total loss, and the first five `METRICS`."""
+    actor, critic = batch.actor, batch.critic
+    _, features = weights.trunk.unroll(take(actor.hidden, 0), actor.x, actor.clock)
+    if critic is None:
+        _, value = weights.critic.unroll(None, features, actor.clock)
+    else:
+        x = actor.x if critic.x is None else critic.x
+        _, value = weights.critic.unroll(take(critic.hidden, 0), x, critic.clock)
+    distribution = weights.head(features, batch.mask)
+    log_ratio = distribution.log_probability(batch.action) - batch.log_probability
+    log_ratio = jnp.clip(log_ratio, -20, 20)  # Beyond this the ratio's gradient can overflow.
+    policy_loss, value_loss, entropy, *watched = (
+        mean_where(values, batch.counts)
+        for values in (
+            clipped_loss(log_ratio, batch.advantage, settings.clip),
+            (value - batch.target) ** 2,
+            distribution.entropy(),
+            approximate_kl(log_ratio),
+            jnp.abs(jnp.expm1(log_ratio)) > settings.clip,
+        )
+    )
+    total = policy_loss + settings.value_weight * value_loss - settings.entropy * entropy
+    return total, jnp.stack([policy_loss, value_loss, entropy, *watched])
+
+
+def run_epochs(
+    weights: Weights, optimiser: Tree, batch: Batch, settings: PPOSettings, key: PRNGKeyArray
+) -> tuple[Weights, Tree, dict[str, Array]]:
+    """Descend on shuffled minibatches until the epochs are done or the KL passes its stop."""
+    length = 1 if batch.actor.hidden is None else _sequence_length(settings)
+    batch = jax.tree.map(lambda leaf: _cut(leaf, length), batch)
+    order = _minibatches(key, batch.counts.shape[1], max(settings.minibatch // length, 1), settings)
+
+    def step(carry: tuple) -> tuple:
+        weights, optimiser, totals, done, _ = carry
+        part = batch if order is None else jax.tree.map(lambda x: _gather(x, order[done]), batch)
+        gradient, metrics = jax.grad(loss, has_aux=True)(weights, part, settings)
+        stop = (settings.kl_stop > 0) & (metrics[METRICS.index("kl")] > settings.kl_stop)
+        rate = jnp.where(stop, 0, settings.learning_rate)
+        optimiser, weights, norm = descend(
+            ADAM, optimiser, weights, gradient, rate, settings.max_gradient_norm
+        )
+        return weights, optimiser, totals + jnp.append(metrics, norm), done + 1, stop
+
+    steps = settings.epochs if order is None else len(order)
+    weights, optimiser, totals, done, stopped = jax.lax.while_loop(
+        lambda carry: (carry[3] < steps) & ~carry[4],
+        step,
+        (weights, optimiser, jnp.zeros(len(METRICS)), 0, False),
+    )
+    metrics = dict(zip(METRICS, totals / done, strict=True))
+    return weights, optimiser, metrics | {"updates": done - stopped}
+
+
+def _sequence_length(settings: PPOSettings) -> int:
+    """The longest length up to `sequence` that divides the rollout."""
+    longest = min(settings.sequence, settings.rollout)
+    return next(length for length in range(longest, 0, -1) if settings.rollout % length == 0)
+
+
+def _cut(leaf: Array, length: int) -> Array:
+    """`[time, copy, ...]` as `[length, sequence, ...]`."""
+    pieces = leaf.reshape(-1, length, *leaf.shape[1:]).swapaxes(0, 1)
+    return pieces.reshape(length, -1, *leaf.shape[2:])
+
+
+def _gather(leaf: Array, sequences: Int[Array, " size"]) -> Array:
+    return leaf.at[:, sequences].get(mode="promise_in_bounds", wrap_negative_indices=False)
+
+
+def _minibatches(
+    key: PRNGKeyArray, sequences: int, size: int, settings: PPOSettings
+) -> Int[Array, "step size"] | None:
+    """The sequences of each step, or None if each step takes them all.
+
+    Minibatches are equal and as near `size` as that allows. The few sequences left over, which
+    differ in each epoch, sit out rather than make a tiny minibatch.
+    """
+    count = max(round(sequences / size), 1)
+    if count == 1:
+        return None
+    orders = jax.vmap(lambda key: shuffled(key, sequences))(jax.random.split(key, settings.epochs))
+    size = sequences // count
+    return orders[:, : count * size].reshape(-1, size)

@@ -1,0 +1,180 @@
+"""The PPO learner: value a chunk, descend on it, then let the normalisers catch up."""
+
+import dataclasses
+from typing import NamedTuple
+
+import equinox as eqx
+import jax
+import numpy as np
+from jaxtyping import Array, Float, PRNGKeyArray
+
+from sparring.core.data import Chunk, Reads, Tree
+from sparring.core.errors import SparringError
+from sparring.core.specs import GameSpec, GroupSpec, SideSpec
+from sparring.learners.descent import ADAM, blank_optimiser
+from sparring.learners.ppo import losses
+from sparring.learners.ppo.critic import Critic, central_fields, central_observation, new_critic
+from sparring.learners.ppo.epochs import Batch, Inputs, Weights, run_epochs
+from sparring.learners.ppo.settings import PPOSettings
+from sparring.maths.moments import Moments
+from sparring.maths.schedules import fade
+from sparring.maths.trees import take
+from sparring.nets.actor import Actor, Memory
+from sparring.nets.layers import dense
+from sparring.nets.memory import Clock, unroll
+from sparring.nets.senses import Senses
+from sparring.nets.settings import NetSettings
+
+RETURN_MEMORY = 0.9
+"""The share of its weight that the return normaliser keeps each round, so that it can follow."""
+
+
+class GroupState(NamedTuple):
+    actor: Actor
+    critic: Critic
+    optimiser: Tree
+    central: Senses | None
+    """The senses of a central critic. A local one uses the actor's."""
+    critic_memory: Memory
+    returns: Moments
+    rate_factor: Float[Array, ""]
+
+
+class PPO(eqx.Module):
+    """Each group of the side has networks and an optimiser of its own."""
+
+    spec: GameSpec = eqx.field(static=True)
+    side: SideSpec = eqx.field(static=True)
+    settings: PPOSettings
+    net: NetSettings = eqx.field(static=True)
+    central: bool = eqx.field(static=True)
+
+    def __check_init__(self) -> None:
+        if self.central and self.settings.shared_trunk:
+            raise SparringError(
+                "algo.shared_trunk does not fit mappo, whose critic sees more than its actor. "
+                "Use it with ppo or ippo."
+            )
+
+    @property
+    def reads(self) -> Reads:
+        return Reads(frozenset(group.name for group in self.side.groups), state=self.central)
+
+    @property
+    def rollout(self) -> int:
+        return self.settings.rollout
+
+    def init(self, rng: np.random.Generator, copies: int) -> dict[str, GroupState]:
+        return {group.name: self._init_group(rng, group, copies) for group in self.side.groups}
+
+    def policy(self, state: dict[str, GroupState]) -> dict[str, Actor]:
+        return {name: group.actor for name, group in state.items()}
+
+    def update(
+        self, state: dict[str, GroupState], chunk: Chunk, progress: Array, key: PRNGKeyArray
+    ) -> tuple[dict[str, GroupState], dict[str, Array]]:
+        factor = fade(self.settings.schedule, progress, self.settings.final_fraction)
+        faded = {name: factor * getattr(self.settings, name) for name in self.settings.scheduled}
+        settings = dataclasses.replace(self.settings, **faded)
+        updated, reports = {}, []
+        for index, name in enumerate(state):
+            own_key = jax.random.fold_in(key, index)
+            updated[name], report = self._update_group(name, state[name], chunk, settings, own_key)
+            reports.append(report)
+        return updated, jax.tree.map(lambda *values: sum(values) / len(values), *reports)
+
+    def _init_group(self, rng: np.random.Generator, group: GroupSpec, copies: int) -> GroupState:
+        actor = Actor(rng, group, self.net, self.settings.initial_deviation)
+        sets = None if self.net.shared else group.size
+        central = (
+            Senses(central_fields(self.spec, self.side), 1, self.net) if self.central else None
+        )
+        if central is not None:
+            critic = new_critic(rng, central.width, group.size, self.net, None)
+        elif self.settings.shared_trunk:
+            critic = Critic(None, dense(rng, actor.trunk.width, 1, 1.0, sets))
+        else:
+            critic = new_critic(rng, actor.senses.width, 1, self.net, sets)
+        memory = Memory(
+            central.memory(copies) if central else None,
+            critic.trunk.memory(copies, 1 if central else group.size) if critic.trunk else None,
+        )
+        optimiser = blank_optimiser(ADAM, Weights(actor.trunk, actor.head, critic))
+        one = jax.device_put(np.float32(1))
+        return GroupState(actor, critic, optimiser, central, memory, Moments.blank(), one)
+
+    def _update_group(
+        self, name: str, state: GroupState, chunk: Chunk, settings: PPOSettings, key: PRNGKeyArray
+    ) -> tuple[GroupState, dict[str, Array]]:
+        view = chunk.rows.views[name]
+        actor_inputs, critic_inputs, critic_memory, value = replay(name, state, chunk)
+        target, counts = losses.targets(
+            chunk.rows,
+            name,
+            chunk.rewards[name],
+            value,
+            self.side.shared_reward,
+            settings.gamma,
+            settings.gae_lambda,
+        )
+        advantage = target - value[:-1]
+        returns, critic = state.returns, state.critic
+        if settings.normalise_returns:
+            returns = returns.add(target, counts, RETURN_MEMORY)
+            critic = critic.rescale(state.returns, returns)
+        batch = Batch(
+            *take((actor_inputs, critic_inputs, view.mask), np.s_[:-1]),
+            action=chunk.actions[name],
+            log_probability=chunk.extras[name]["log_probability"],
+            advantage=Moments.blank().add(advantage, counts).standardise(advantage),
+            target=returns.standardise(target),
+            counts=counts,
+        )
+        rate = settings.learning_rate * state.rate_factor
+        weights, optimiser, metrics = run_epochs(
+            Weights(state.actor.trunk, state.actor.head, critic),
+            state.optimiser,
+            batch,
+            dataclasses.replace(settings, learning_rate=rate),
+            key,
+        )
+        senses = state.actor.senses.adapt(*take((view.obs, view.acts), np.s_[:-1]))
+        actor = eqx.tree_at(
+            lambda actor: (actor.senses, actor.trunk, actor.head),
+            state.actor,
+            (senses, weights.trunk, weights.head),
+        )
+        central = state.central
+        if central is not None:
+            seen = central_observation(central.fields, take(chunk.rows, np.s_[:-1]))
+            central = central.adapt(seen, view.acts[:-1].any(-1, keepdims=True))
+        rate_factor = losses.adapt_rate(state.rate_factor, metrics["kl"], settings.kl_target)
+        metrics["learning_rate"] = rate
+        metrics["explained_variance"] = losses.explained_variance(value[:-1], target, counts)
+        metrics["value"] = losses.mean_where(value[:-1], counts)
+        updated = (actor, weights.critic, optimiser, central, critic_memory, returns, rate_factor)
+        return GroupState(*updated), metrics
+
+
+def replay(
+    name: str, state: GroupState, chunk: Chunk
+) -> tuple[Inputs, Inputs | None, Memory, Float[Array, "time+1 copy agent"]]:
+    """Run both networks over a chunk as they stood while it was played.
+
+    Gives their inputs, the critic's memory on reaching the last row, and the values.
+    """
+    view, memory = chunk.rows.views[name], chunk.memory[name]
+    clock = Clock(chunk.rows.first, view.acts)
+    _, x = unroll(state.actor.senses, memory.frames, view.obs, clock)
+    hidden, features = state.actor.trunk.unroll(memory.hidden, x, clock)
+    actor = Inputs(x, hidden, clock)
+    frames = None
+    if state.critic.trunk is None:
+        x = features
+    elif state.central is not None:
+        clock = Clock(clock.first, clock.acts.any(-1, keepdims=True))
+        seen = central_observation(state.central.fields, chunk.rows)
+        frames, x = unroll(state.central, state.critic_memory.frames, seen, clock)
+    hidden, value = state.critic.unroll(state.critic_memory.hidden, x, clock)
+    critic = Inputs(x if state.central else None, hidden, clock) if state.critic.trunk else None
+    return actor, critic, take(Memory(frames, hidden), -1), state.returns.restore(value)

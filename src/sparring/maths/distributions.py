@@ -1,0 +1,55 @@
+"""Distributions over actions."""
+
+import math
+from typing import NamedTuple
+
+import jax
+import jax.numpy as jnp
+from jaxtyping import Array, Bool, Float, Int, PRNGKeyArray
+
+# Finite, so that an agent with no legal action still gives finite losses and gradients.
+_FORBIDDEN = -1e30
+_LOG_ROOT_TAU = 0.5 * math.log(math.tau)
+
+
+def masked(scores: Float[Array, "*batch action"], mask: Bool[Array, "..."] | None) -> Array:
+    """Logits or values in which no illegal action can win."""
+    return scores if mask is None else jnp.where(mask, scores, _FORBIDDEN)
+
+
+def chosen(scores: Float[Array, "*batch action"], action: Int[Array, "*batch"]) -> Array:
+    """The score of each action. On a CPU this sum and its gradient beat a gather and a scatter."""
+    return jnp.where(action[..., None] == jnp.arange(scores.shape[-1]), scores, 0).sum(-1)
+
+
+class Categorical(NamedTuple):
+    logits: Float[Array, "*batch action"]
+
+    def sample(self, key: PRNGKeyArray, noise: Array | float = 1.0) -> Int[Array, "*batch"]:
+        """With `noise` at zero, the likeliest action."""
+        return jnp.argmax(self.logits + noise * jax.random.gumbel(key, self.logits.shape), -1)
+
+    def log_probability(self, action: Int[Array, "*batch"]) -> Float[Array, "*batch"]:
+        return chosen(jax.nn.log_softmax(self.logits), action)
+
+    def entropy(self) -> Float[Array, "*batch"]:
+        log_probability = jax.nn.log_softmax(self.logits)
+        return -jnp.sum(jnp.exp(log_probability) * log_probability, -1)
+
+
+class Gaussian(NamedTuple):
+    mean: Float[Array, "*batch action"]
+    log_deviation: Float[Array, "*batch action"]
+
+    def sample(self, key: PRNGKeyArray, noise: Array | float = 1.0) -> Array:
+        """With `noise` at zero, the mean."""
+        spread = noise * jnp.exp(self.log_deviation)
+        return self.mean + spread * jax.random.normal(key, self.mean.shape)
+
+    def log_probability(self, action: Float[Array, "*batch action"]) -> Float[Array, "*batch"]:
+        distance = (action - self.mean) * jnp.exp(-self.log_deviation)
+        return jnp.sum(-0.5 * distance**2 - self.log_deviation - _LOG_ROOT_TAU, -1)
+
+    def entropy(self) -> Float[Array, "*batch"]:
+        entropy = jnp.sum(self.log_deviation + 0.5 + _LOG_ROOT_TAU, -1)
+        return jnp.broadcast_to(entropy, self.mean.shape[:-1])

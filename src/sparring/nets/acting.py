@@ -1,0 +1,66 @@
+"""Asks every group's policy for its actions."""
+
+from collections.abc import Mapping
+from typing import ClassVar, NamedTuple, Self
+
+import equinox as eqx
+import jax
+import jax.numpy as jnp
+from jaxtyping import Array, Bool, PRNGKeyArray
+
+from sparring.core.data import Reads, Tree, View
+from sparring.core.protocols import Policy
+from sparring.core.spaces import Action, Discrete
+from sparring.maths.distributions import Categorical, masked
+from sparring.maths.trees import zero_where
+
+
+class Decision(NamedTuple):
+    """By group, what the policies returned."""
+
+    actions: dict[str, Array]
+    memory: dict[str, Tree]
+    extras: dict[str, Tree]
+
+
+def act(
+    policies: Mapping[str, Policy],
+    memory: dict[str, Tree],
+    views: dict[str, View],
+    first: Bool[Array, " copy"],
+    key: PRNGKeyArray,
+    world: Tree = None,
+) -> Decision:
+    decision = Decision({}, {}, {})
+    for index, (group, policy) in enumerate(sorted(policies.items())):
+        view = views[group]._replace(obs=world) if policy.omniscient else views[group]
+        result = policy(zero_where(first, memory[group]), view, jax.random.fold_in(key, index))
+        decision.actions[group], decision.memory[group], decision.extras[group] = result
+    return decision
+
+
+def blank_memory(policies: Mapping[str, Policy], copies: int) -> dict[str, Tree]:
+    return {group: policy.memory(copies) for group, policy in policies.items()}
+
+
+def reads_of(policies: Mapping[str, Policy]) -> Reads:
+    return Reads(frozenset(group for group, policy in policies.items() if not policy.omniscient))
+
+
+class RandomPlay(eqx.Module):
+    """Uniform over the legal actions."""
+
+    omniscient: ClassVar[bool] = False
+    action: Action = eqx.field(static=True)
+
+    def memory(self, copies: int) -> Tree:
+        return ()
+
+    def __call__(self, memory: Tree, view: View, key: PRNGKeyArray) -> tuple[Array, Tree, Tree]:
+        shape = (*view.acts.shape, self.action.count)
+        if isinstance(self.action, Discrete):
+            return Categorical(masked(jnp.zeros(shape), view.mask)).sample(key), memory, {}
+        return jax.random.uniform(key, shape, minval=-1, maxval=1), memory, {}
+
+    def greedy(self) -> Self:
+        return self

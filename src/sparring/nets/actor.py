@@ -1,0 +1,69 @@
+"""The stochastic policy that PPO trains."""
+
+import math
+from typing import ClassVar, NamedTuple, Self
+
+import equinox as eqx
+import numpy as np
+from jaxtyping import Array, Float, PRNGKeyArray
+
+from sparring.core.data import Tree, View
+from sparring.core.spaces import Continuous
+from sparring.core.specs import GroupSpec
+from sparring.maths.distributions import Categorical, Gaussian, masked
+from sparring.nets.layers import Dense, arrays, dense
+from sparring.nets.senses import Frames, Senses
+from sparring.nets.settings import NetSettings
+from sparring.nets.trunk import Hidden, Trunk
+
+
+class Memory(NamedTuple):
+    frames: Frames | None
+    hidden: Hidden
+
+
+class Head(eqx.Module):
+    """Categorical over the legal actions, or Gaussian with a deviation that ignores the input."""
+
+    output: Dense
+    log_deviation: Float[Array, "*agent action"] | None
+
+    def __call__(self, features: Array, mask: Array | None) -> Categorical | Gaussian:
+        if self.log_deviation is None:
+            return Categorical(masked(self.output(features), mask))
+        return Gaussian(self.output(features), self.log_deviation)
+
+
+class Actor(eqx.Module):
+    omniscient: ClassVar[bool] = False
+    senses: Senses
+    trunk: Trunk
+    head: Head
+    noise: Float[Array, ""]
+    """1 to sample and 0 to be greedy. As an array, both share one compiled program."""
+
+    def __init__(
+        self, rng: np.random.Generator, group: GroupSpec, net: NetSettings, deviation: float = 1.0
+    ) -> None:
+        sets = None if net.shared else group.size
+        self.senses = Senses(group.observation, group.size, net)
+        self.trunk = Trunk(rng, self.senses.width, net, sets)
+        output = dense(rng, self.trunk.width, group.action.count, 0.01, sets)
+        self.noise, log_deviation = arrays(
+            np.ones(()), np.full(output.bias.shape, math.log(deviation))
+        )
+        self.head = Head(output, log_deviation if isinstance(group.action, Continuous) else None)
+
+    def memory(self, copies: int) -> Memory:
+        return Memory(self.senses.memory(copies), self.trunk.memory(copies, self.senses.agents))
+
+    def __call__(self, memory: Memory, view: View, key: PRNGKeyArray) -> tuple[Array, Memory, Tree]:
+        frames, x = self.senses(memory.frames, view.obs, view.acts)
+        hidden, features = self.trunk(memory.hidden, x, view.acts)
+        distribution = self.head(features, view.mask)
+        action = distribution.sample(key, self.noise)
+        extras = {"log_probability": distribution.log_probability(action)}
+        return action, Memory(frames, hidden), extras
+
+    def greedy(self) -> Self:
+        return eqx.tree_at(lambda actor: actor.noise, self, *arrays(np.zeros(())))

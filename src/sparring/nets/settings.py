@@ -1,0 +1,27 @@
+"""The `net.*` settings."""
+
+from dataclasses import dataclass
+from typing import Annotated, Literal
+
+from annotated_types import Interval, Len
+
+Width = Annotated[int, Interval(ge=1, le=8192)]
+
+
+@dataclass(frozen=True)
+class NetSettings:
+    hidden: Annotated[tuple[Width, ...], Len(1, 32)] = (64, 64)
+    activation: Literal["tanh", "relu"] = "tanh"
+    layer_norm: bool = False
+    memory: Literal["none", "gru"] | Width | bool = "none"
+    frames: Annotated[int, Interval(ge=1, le=256)] = 1
+    normalise: bool = True
+    shared: bool = True
+    agent_id: bool = True
+
+    @property
+    def memory_width(self) -> int:
+        """The width of the GRU, or zero for none."""
+        if self.memory == "gru" or self.memory is True:
+            return self.hidden[-1]
+        return 0 if self.memory == "none" else int(self.memory)

@@ -1,0 +1,67 @@
+"""The body of a network: an MLP, then a GRU if it has memory."""
+
+import math
+from itertools import pairwise
+
+import equinox as eqx
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jaxtyping import Array, Bool, Float
+
+from sparring.maths.trees import select
+from sparring.nets.layers import GRU, Dense, dense, layer_norm
+from sparring.nets.memory import Clock, unroll
+from sparring.nets.settings import NetSettings
+
+Hidden = Float[Array, "copy agent width"] | None
+
+
+class Trunk(eqx.Module):
+    layers: list[Dense]
+    gru: GRU | None
+    net: NetSettings = eqx.field(static=True)
+
+    def __init__(
+        self, rng: np.random.Generator, inputs: int, net: NetSettings, sets: int | None
+    ) -> None:
+        self.net = net
+        sizes = pairwise((inputs, *net.hidden))
+        self.layers = [dense(rng, fan_in, fan_out, math.sqrt(2), sets) for fan_in, fan_out in sizes]
+        self.gru = None
+        if width := net.memory_width:
+            self.gru = GRU(
+                *(dense(rng, size, 3 * width, 1, sets) for size in (net.hidden[-1], width))
+            )
+
+    @property
+    def width(self) -> int:
+        return self.net.memory_width or self.net.hidden[-1]
+
+    def memory(self, copies: int, agents: int) -> Hidden:
+        if self.gru is None:
+            return None
+        return jax.device_put(np.zeros((copies, agents, self.width), np.float32))
+
+    def __call__(
+        self, hidden: Hidden, x: Float[Array, "copy agent input"], acts: Bool[Array, "copy agent"]
+    ) -> tuple[Hidden, Float[Array, "copy agent width"]]:
+        return self._recur(hidden, self._embed(x), acts)
+
+    def unroll(
+        self, hidden: Hidden, x: Float[Array, "time copy agent input"], clock: Clock
+    ) -> tuple[Hidden, Float[Array, "time copy agent width"]]:
+        """The hidden state that each row finds, and its features."""
+        return unroll(self._recur, hidden, self._embed(x), clock)
+
+    def _embed(self, x: Array) -> Array:
+        for layer in self.layers:
+            x = layer_norm(layer(x)) if self.net.layer_norm else layer(x)
+            x = jnp.tanh(x) if self.net.activation == "tanh" else jax.nn.relu(x)
+        return x if self.gru is None else self.gru.project(x)
+
+    def _recur(self, hidden: Hidden, x: Array, acts: Array) -> tuple[Hidden, Array]:
+        if self.gru is None or hidden is None:
+            return None, x
+        features = self.gru(hidden, x)
+        return select(acts, features, hidden), features

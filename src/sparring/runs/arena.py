@@ -1,0 +1,59 @@
+"""A game, opened with the `game.*` and `reward.*` settings."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from sparring import games
+from sparring.adapters import sources
+from sparring.adapters.sources import Factory, Playable
+from sparring.core.errors import choose
+from sparring.core.rows import Weights
+from sparring.runs import tables
+from sparring.runs.tables import Table
+
+
+@dataclass(frozen=True)
+class Arena:
+    name: str
+    game: Playable
+    options: Table
+    rewards: dict[str, float]
+    """The weight of every reward term."""
+    factory: Factory | None
+
+    @property
+    def weights(self) -> Weights:
+        return {
+            group.name: np.array([self.rewards[term] for term in side.terms], np.float32)
+            for side in self.game.spec.sides
+            for group in side.groups
+        }
+
+    def changed(self, options: Table) -> "Arena":
+        if not options:
+            return self
+        return open_arena(self.name, self.options | options, self.rewards, self.factory)
+
+
+def identify(game: str | Factory) -> tuple[str, Factory | None]:
+    """The name under which a game is stored, and the factory if it was given as one."""
+    if callable(game):
+        return sources.name_of(game), game
+    name = tables.checked(str, game, "game.name").strip()
+    return (sources.canonical(name) if sources.is_outside(name) else games.find(name)[0]), None
+
+
+def open_arena(name: str, options: Table, rewards: Table, factory: Factory | None = None) -> Arena:
+    game: Playable
+    if sources.is_outside(name):
+        game = sources.open_outside(name, options, factory)
+    else:
+        family = games.find(name)[1]
+        settings: object = tables.build(family.options, options, "game")
+        game, options = family.make(name, settings), tables.as_table(settings)
+    weights = dict(game.spec.weights)
+    for term, weight in rewards.items():
+        key = choose("setting", f"reward.{term}", [f"reward.{known}" for known in weights])
+        weights[key.removeprefix("reward.")] = tables.checked(float, weight, key)
+    return Arena(name, game, options, weights, factory)

@@ -1,0 +1,81 @@
+"""Builds the engine's parts from a config."""
+
+import math
+
+from sparring.adapters.host.batch import MAX_COPIES, HostGame
+from sparring.adapters.sources import Playable, portable
+from sparring.core.errors import SparringError
+from sparring.engine.evaluation import Evaluator
+from sparring.engine.judge import Judge
+from sparring.engine.trainer import Trainer
+from sparring.learners import ALGORITHMS
+from sparring.nets.acting import reads_of
+from sparring.runs.config import Config
+from sparring.runs.players import Player, find_player, opponents
+from sparring.runs.policy_file import Header
+
+MAX_CHUNK_BYTES = 4e9
+EVALUATION_ROLLOUT = 32
+
+
+def build_trainer(config: Config, against: Player | None) -> Trainer:
+    game, side, run = config.arena.game, config.side, config.run
+    learner = ALGORITHMS[config.algo].make(game.spec, side, config.settings, config.net)
+    _check_size(config, learner.rollout)
+    fixed = opponents(game, side, against)
+    return Trainer(game, {side.name: learner}, fixed, config.arena.weights, run.copies, run.seed)
+
+
+def build_judge(config: Config, trainer: Trainer, against: Player | None) -> Judge:
+    settings, arena = config.eval, config.arena.changed(config.eval.game)
+    side = arena.game.spec.side(config.side.name)
+    if side.groups != config.side.groups:
+        raise SparringError("eval.game must leave the agents and their spaces as they are.")
+    rivals = opponents(
+        arena.game, side, find_player(settings.against) if settings.against else against
+    )
+    reads, shape = reads_of(trainer.policies() | rivals), (config.run.copies, trainer.rollout)
+    if isinstance(arena.game, HostGame):
+        shape = config.run.copies, EVALUATION_ROLLOUT
+    elif config.run.copies >= 64:
+        reads |= trainer.reads  # With the trainer's shape too, its compiled program serves.
+    else:
+        shape = evaluation_shape(arena.game, settings.periodic_episodes)
+    evaluator = Evaluator(arena.game, side, arena.weights, reads, shape, settings.max_steps)
+    return Judge(evaluator, rivals, settings, config.run.stop_at, trainer.policies())
+
+
+def evaluation_shape(game: Playable, episodes: int) -> tuple[int, int]:
+    """The copies and the rollout with which to play that many episodes."""
+    return min(episodes, 16 if isinstance(game, HostGame) else 256), EVALUATION_ROLLOUT
+
+
+def policy_header(config: Config) -> Header:
+    arena = config.arena
+    return Header(
+        game=portable(arena.name),
+        game_version=arena.game.spec.version,
+        options=arena.options,
+        rewards=arena.rewards,
+        side=config.side.name,
+        groups=config.side.groups,
+        net=config.net,
+        algo=config.algo,
+        seed=config.run.seed,
+    )
+
+
+def _check_size(config: Config, rollout: int) -> None:
+    copies, net = config.run.copies, config.net
+    if isinstance(config.arena.game, HostGame) and copies > MAX_COPIES:
+        raise SparringError(f"run.copies cannot pass {MAX_COPIES} for an outside environment.")
+    floats = sum(
+        group.size
+        * (net.frames * sum(field.width for field in group.observation) + max(net.hidden))
+        for group in config.side.groups
+    )
+    if (size := 4 * floats * copies * (rollout + 1)) > MAX_CHUNK_BYTES:
+        raise SparringError(
+            f"One round's data would take {math.ceil(size / 1e9)} GB, and the limit is "
+            f"{MAX_CHUNK_BYTES / 1e9:.0f}. Lower run.copies or algo.rollout."
+        )

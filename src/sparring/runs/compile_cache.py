@@ -1,0 +1,19 @@
+"""Keeps compiled programs between processes, since compiling is most of a short run."""
+
+import warnings
+
+import jax
+import platformdirs
+
+MAX_BYTES = 2**30
+
+
+def enable() -> None:
+    """`JAX_COMPILATION_CACHE_DIR` moves the cache, and `JAX_ENABLE_COMPILATION_CACHE=0` ends it."""
+    if jax.config.jax_compilation_cache_dir is None:
+        folder = platformdirs.user_cache_path("sparring") / f"jax-{jax.__version__}"
+        jax.config.update("jax_compilation_cache_dir", str(folder))
+        jax.config.update("jax_compilation_cache_max_size", MAX_BYTES)
+    jax.config.update("jax_persistent_cache_min_compile_time_secs", 0.0)
+    # A cache that is damaged or cannot be written only costs a compilation.
+    warnings.filterwarnings("ignore", "Error (reading|writing) persistent compilation cache")

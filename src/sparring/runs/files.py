@@ -1,0 +1,87 @@
+"""Files of arrays: written whole or not at all, checked when read, and never pickled."""
+
+import json
+import os
+import zlib
+from pathlib import Path
+from typing import Any
+
+import jax
+import numpy as np
+import safetensors.numpy
+
+from sparring.core.data import Tree
+from sparring.core.errors import SparringError
+
+FORMAT = 1
+Arrays = dict[str, np.ndarray]
+
+
+def write_whole(path: Path, content: bytes) -> None:
+    """Whenever the process dies or the disk fills, `path` holds its old content or the new."""
+    partial = path.with_name(f".{path.name}.partial")
+    try:
+        with partial.open("wb") as file:
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def save(path: Path, kind: str, tree: Tree, header: dict[str, Any]) -> None:
+    arrays = {name: np.asarray(leaf, order="C") for name, leaf in _named(tree).items()}
+    text = json.dumps(header, default=str)
+    metadata = {"sparring": kind, "version": str(FORMAT), "header": text}
+    metadata["checksum"] = _checksum(text, arrays)
+    write_whole(path, safetensors.numpy.save(arrays, metadata))
+
+
+def load(path: Path, kind: str) -> tuple[Arrays, dict[str, Any]]:
+    try:
+        with safetensors.safe_open(path, "numpy") as file:
+            metadata, names = file.metadata() or {}, file.keys()
+            if metadata.get("sparring") != kind:
+                raise SparringError(f"{path} is not a sparring {kind} file.")
+            if metadata.get("version") != str(FORMAT):
+                raise SparringError(
+                    f"{path} has format version {metadata.get('version')}, and this sparring "
+                    f"reads version {FORMAT}. Upgrade sparring."
+                )
+            arrays = {name: file.get_tensor(name) for name in names}
+    except (safetensors.SafetensorError, TypeError) as error:
+        raise SparringError(f"{path} is damaged, or is not a {kind} file ({error}).") from error
+    text = metadata.get("header", "")
+    if metadata.get("checksum") != _checksum(text, arrays):
+        raise SparringError(f"{path} is damaged: its content does not match its checksum.")
+    return arrays, json.loads(text)
+
+
+def fill(template: Tree, arrays: Arrays, misfit: str) -> Tree:
+    """`template` with each leaf replaced by the array of its name. `misfit` starts any error."""
+    leaves = []
+    for name, leaf in _named(template).items():
+        if name not in arrays:
+            raise SparringError(f"{misfit}: it has no array {name}.")
+        if (found := arrays[name]).shape != leaf.shape or found.dtype != leaf.dtype:
+            raise SparringError(
+                f"{misfit}: {name} is {found.dtype}{list(found.shape)}, "
+                f"not {leaf.dtype}{list(leaf.shape)}."
+            )
+        leaves.append(found)
+    return jax.tree.unflatten(jax.tree.structure(template), leaves)
+
+
+def _named(tree: Tree) -> dict[str, Any]:
+    return {
+        jax.tree_util.keystr(path, simple=True, separator="."): leaf
+        for path, leaf in jax.tree.leaves_with_path(tree)
+    }
+
+
+def _checksum(header: str, arrays: Arrays) -> str:
+    checksum = zlib.crc32(header.encode())
+    for name in sorted(arrays):
+        checksum = zlib.crc32(arrays[name].data, zlib.crc32(name.encode(), checksum))
+    return f"{checksum:08x}"

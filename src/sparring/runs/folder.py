@@ -1,0 +1,86 @@
+"""The layout of a run folder, and who may write to it."""
+
+import contextlib
+import itertools
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import filelock
+import tomli_w
+
+from sparring.core.errors import SparringError
+from sparring.runs import files, tables
+from sparring.runs.tables import Table
+
+
+@dataclass(frozen=True)
+class Series:
+    """A folder of files named by their step."""
+
+    path: Path
+
+    def at(self, steps: int) -> Path:
+        return self.path / f"{steps:012d}.safetensors"
+
+    def steps(self) -> list[int]:
+        stems = (file.stem for file in self.path.glob("*.safetensors"))
+        return sorted(int(stem) for stem in stems if re.fullmatch(r"[0-9]{12,}", stem))
+
+
+class Folder:
+    def __init__(self, path: str | Path) -> None:
+        self.path = Path(path).expanduser()
+        self.config = self.path / "config.toml"
+        self.metrics = self.path / "metrics.jsonl"
+        self.best = self.path / "policy.safetensors"
+        self.last = self.path / "last.safetensors"
+        self.checkpoints = Series(self.path / "checkpoints")
+        self.snapshots = Series(self.path / "snapshots")
+
+    @staticmethod
+    def fresh(*words: str) -> "Folder":
+        """A new numbered folder under `runs`."""
+        stem = re.sub(r"\W+", "-", "-".join(words)).strip("-").lower()
+        for number in itertools.count(1):
+            with contextlib.suppress(FileExistsError):
+                (path := Path("runs", f"{stem}-{number}")).mkdir(parents=True)
+                break
+            if not path.parent.is_dir():
+                raise SparringError("`runs` is a file, so runs cannot go there. Give --out.")
+        return Folder(path)
+
+    def read_config(self) -> Table:
+        if not self.config.is_file():
+            raise SparringError(f"{self.path} is not a run folder: it has no config.toml.")
+        return tables.read(self.config)
+
+    def write_config(self, text: str) -> None:
+        files.write_whole(self.config, text.encode())
+
+    def refuse_if_used(self) -> None:
+        ours = (self.config, self.metrics, self.best, self.last)
+        if any(path.exists() for path in (*ours, self.checkpoints.path, self.snapshots.path)):
+            raise SparringError(
+                f"{self.path} already holds a run. Continue it with `sparring resume`, "
+                "or choose another --out."
+            )
+
+    @contextlib.contextmanager
+    def locked(self) -> Iterator[None]:
+        """The system lets go of the lock when its process dies, however that happens."""
+        self.path.mkdir(parents=True, exist_ok=True)
+        try:
+            held = filelock.FileLock(self.path / ".lock").acquire(blocking=False)
+        except filelock.Timeout as error:
+            raise SparringError(f"{self.path} is in use by another process.") from error
+        with held:
+            yield
+
+
+def as_toml(table: Table) -> str:
+    try:
+        return tomli_w.dumps(table)
+    except TypeError as error:
+        raise SparringError(f"A setting cannot be saved in config.toml: {error}.") from error

@@ -1,0 +1,87 @@
+"""Policy files: everything needed to act, and nothing that can run code."""
+
+import dataclasses
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import jax
+import numpy as np
+import pydantic
+
+from sparring.core.errors import SparringError, choose
+from sparring.core.protocols import Policy
+from sparring.core.specs import GameSpec, GroupSpec, SideSpec
+from sparring.learners import ALGORITHMS
+from sparring.nets.settings import NetSettings
+from sparring.runs import files
+
+
+@dataclass(frozen=True)
+class Header:
+    game: str
+    game_version: int
+    options: dict[str, Any]
+    rewards: dict[str, float]
+    side: str
+    groups: tuple[GroupSpec, ...]
+    net: NetSettings
+    algo: str
+    seed: int
+    steps: int = 0
+    score: float | None = None
+    """On the test seeds. Only a finished run's best policy has one."""
+
+
+def save(path: Path, policies: Mapping[str, Policy], header: Header) -> None:
+    files.save(path, "policy", dict(policies), dataclasses.asdict(header))
+
+
+class PolicyFile:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.arrays, header = files.load(path, "policy")
+        try:
+            self.header = pydantic.TypeAdapter(Header).validate_python(header)
+        except pydantic.ValidationError as error:
+            problem = error.errors()[0]
+            place = ".".join(map(str, problem["loc"]))
+            raise SparringError(f"{path} has a bad {place}: {problem['msg']}.") from error
+
+    def policies(self, groups: tuple[GroupSpec, ...]) -> dict[str, Policy]:
+        """The stored networks, for the groups that they were trained on or others like them."""
+        make = ALGORITHMS[choose("algorithm", self.header.algo, ALGORITHMS)].policy
+        rng, misfit = np.random.default_rng(0), f"{self.path} does not fit this number of agents"
+        blank = {
+            own.name: make(rng, group, self.header.net)
+            for own, group in zip(self.header.groups, groups, strict=True)
+        }
+        filled = jax.device_put(files.fill(blank, self.arrays, misfit))
+        return {group.name: filled[name] for name, group in zip(blank, groups, strict=True)}
+
+    def seat(self, spec: GameSpec, side: SideSpec) -> dict[str, Policy]:
+        """The policies of a side of a game, or an error that says why they do not fit it."""
+        header, misfit = self.header, f"{self.path} does not fit the {side.name} of {spec.name}"
+        if header.game == spec.name and header.game_version != spec.version:
+            raise SparringError(
+                f"{misfit}: it is for version {header.game_version}, not {spec.version}."
+            )
+        if header.game == spec.name and header.side != side.name:
+            raise SparringError(f"{misfit}: it plays the {header.side}.")
+        if len(header.groups) != len(side.groups):
+            raise SparringError(f"{misfit}: it plays {len(header.groups)} kinds of agent.")
+        for own, group in zip(header.groups, side.groups, strict=True):
+            if own.observation != group.observation:
+                raise SparringError(f"{misfit}: it observes {_shapes(own)}, not {_shapes(group)}.")
+            if own.action != group.action:
+                raise SparringError(f"{misfit}: its actions are {own.action}, not {group.action}.")
+        return self.policies(side.groups)
+
+
+def _shapes(group: GroupSpec) -> str:
+    return ", ".join(
+        f"{field.name} {field.dtype}{list(field.shape)}"
+        + (f" with {field.width} labels" if field.categories else "")
+        for field in group.observation
+    )

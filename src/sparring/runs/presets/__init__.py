@@ -1,0 +1,38 @@
+"""Presets are layers of settings in the TOML files beside this one.
+
+A layer `[[fast]]` or `[[paper]]` applies where its `games` and `algos` patterns match; one that
+leaves a list out matches all. `base.toml` comes first, and later layers win. The layers
+`[[default_algo]]` name the algorithm that a game gets when the user names none.
+"""
+
+import functools
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+from sparring.runs import tables
+from sparring.runs.tables import Table
+
+
+def default_algo(game: str) -> str:
+    choices = [pair for file in _files() for pair in file.get("default_algo", [])]
+    return [choice["algo"] for choice in choices if _matches(game, choice.get("games"))][-1]
+
+
+def settings(preset: str, game: str, algo: str) -> Table:
+    layers = [
+        {key: value for key, value in layer.items() if key not in ("games", "algos")}
+        for file in _files()
+        for layer in file.get(preset, [])
+        if _matches(game, layer.get("games")) and _matches(algo, layer.get("algos"))
+    ]
+    return tables.merge(*layers)
+
+
+def _matches(name: str, patterns: list[str] | None) -> bool:
+    return patterns is None or any(fnmatchcase(name, pattern) for pattern in patterns)
+
+
+@functools.cache
+def _files() -> list[Table]:
+    paths = Path(__file__).parent.glob("*.toml")
+    return [tables.read(path) for path in sorted(paths, key=lambda p: (p.stem != "base", p.stem))]

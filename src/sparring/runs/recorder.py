@@ -1,0 +1,104 @@
+"""Writes a run's metrics, policies and checkpoints to its folder, and reads a checkpoint back."""
+
+import dataclasses
+import json
+import time
+from collections.abc import Callable
+from typing import Any
+
+from tensorboardX.event_file_writer import EventsWriter
+from tensorboardX.proto.event_pb2 import Event, SessionLog
+from tensorboardX.proto.summary_pb2 import Summary
+
+from sparring.core.data import Tree
+from sparring.core.errors import SparringError
+from sparring.engine.judge import Policies
+from sparring.engine.position import Budget, Position
+from sparring.runs import files, policy_file
+from sparring.runs.folder import Folder
+from sparring.runs.policy_file import Header
+
+KEPT_CHECKPOINTS = 2
+Watcher = Callable[[dict[str, Any]], None]
+"""Is shown each line of metrics as it is written."""
+
+
+@dataclasses.dataclass(frozen=True)
+class Checkpoint:
+    arrays: files.Arrays
+    position: Position
+    logged_bytes: int
+    """How much of the metrics file had been written."""
+
+    @staticmethod
+    def latest(folder: Folder) -> "Checkpoint | None":
+        if not (saved := folder.checkpoints.steps()):
+            if folder.last.exists():
+                raise SparringError(
+                    f"The checkpoints of {folder.path} are gone, so it cannot go on."
+                )
+            return None
+        try:
+            arrays, header = files.load(folder.checkpoints.at(saved[-1]), "checkpoint")
+        except SparringError as error:
+            hint = f" Remove it to go on from step {saved[-2]:,}." if len(saved) > 1 else ""
+            raise SparringError(f"{error}{hint}") from error
+        numbers = {k: tuple(v) if isinstance(v, list) else v for k, v in header["position"].items()}
+        numbers["budget"] = Budget(*numbers["budget"])
+        return Checkpoint(arrays, Position(**numbers), header["logged_bytes"])
+
+
+class FolderRecorder:
+    """Starts by taking back what was logged after the checkpoint, since that is played again."""
+
+    def __init__(
+        self, folder: Folder, header: Header, start: Checkpoint | None, watcher: Watcher | None
+    ) -> None:
+        self.folder, self.header, self.watcher = folder, header, watcher
+        steps = start.position.steps if start else 0
+        for series in (folder.checkpoints, folder.snapshots):
+            series.path.mkdir(exist_ok=True)
+        for later in folder.snapshots.steps():
+            if later > steps:
+                folder.snapshots.at(later).unlink()
+        self.metrics = folder.metrics.open("ab")
+        self.metrics.truncate(min(start.logged_bytes if start else 0, self.metrics.tell()))
+        self.events = EventsWriter(str(folder.path.resolve() / "events"), f".{steps}")
+        self.events.write_event(
+            Event(step=steps + 1, session_log=SessionLog(status=SessionLog.START))
+        )
+
+    def log(self, position: Position, metrics: dict[str, float]) -> None:
+        line = {"steps": position.steps, "seconds": round(position.seconds, 3)}
+        line |= {"episodes": position.episodes, "progress": position.progress, **metrics}
+        self.metrics.write(json.dumps(line).encode() + b"\n")
+        self.metrics.flush()
+        values = [Summary.Value(tag=name, simple_value=value) for name, value in metrics.items()]
+        event = Event(wall_time=time.time(), step=position.steps, summary=Summary(value=values))
+        self.events.write_event(event)
+        self.events.flush()
+        if self.watcher:
+            self.watcher(line | {"share": position.share})
+
+    def snapshot(self, policies: Policies, steps: int) -> None:
+        header = dataclasses.replace(self.header, steps=steps)
+        policy_file.save(self.folder.snapshots.at(steps), policies, header)
+
+    def best(self, policies: Policies, steps: int, score: float | None = None) -> None:
+        header = dataclasses.replace(self.header, steps=steps, score=score)
+        policy_file.save(self.folder.best, policies, header)
+
+    def checkpoint(self, state: Tree, last: Policies, position: Position) -> None:
+        series = self.folder.checkpoints
+        logged = self.folder.metrics.stat().st_size
+        header = {"position": dataclasses.asdict(position), "logged_bytes": logged}
+        files.save(series.at(position.steps), "checkpoint", state, header)
+        for old in series.steps()[:-KEPT_CHECKPOINTS]:
+            series.at(old).unlink()
+        policy_file.save(
+            self.folder.last, last, dataclasses.replace(self.header, steps=position.steps)
+        )
+
+    def close(self) -> None:
+        self.metrics.close()
+        self.events.close()
