@@ -3,7 +3,6 @@
 from functools import partial
 
 import equinox as eqx
-import jax
 import jax.numpy as jnp
 from jaxtyping import Array, PRNGKeyArray
 
@@ -56,8 +55,8 @@ class Battle(eqx.Module):
     def step(
         self, world: World, actions: dict[str, Array], key: PRNGKeyArray
     ) -> tuple[World, Outcome]:
-        delay = jax.random.uniform(key, world.x.shape, jnp.float32, *rules.SHOT_DELAY)
-        after, result = one_copy(partial(rules.step, self.arena), world, actions[ALLIES], delay)
+        luck = rules.draw_luck(self.arena, key)
+        after, result = one_copy(partial(rules.step, self.arena), world, actions[ALLIES], luck)
         ours, theirs, code = result.allies_stand, result.enemies_stand, self.spec.end_code
         undecided = (after.time >= self.arena.limit) * code("timeout")
         end = jnp.where(

@@ -26,10 +26,7 @@ def move(
     goal_x, goal_y = terrain.waypoint(world.x, world.y, goal_x, goal_y, crosses)
     dx, dy = _at_most(goal_x - world.x, goal_y - world.y, stride * walking)
     push_x, push_y = _pushes(arena, stats, world, walking, world.x + dx, world.y + dy)
-    # A walker spends the ground that it loses on a step to whichever side it is being pushed.
-    lost = jnp.maximum(-(push_x * dx + push_y * dy), 0) / (dx * dx + dy * dy + _TINY)
-    aside = jnp.where(dx * push_y - dy * push_x < 0, -lost, lost)
-    dx, dy = _at_most(dx + push_x - aside * dy, dy + push_y + aside * dx, stride)
+    dx, dy = _at_most(dx + push_x, dy + push_y, stride)
     return terrain.walk(world.x, world.y, dx, dy, crosses)
 
 

@@ -15,7 +15,10 @@ SCAN_RANGE = 5.0
 """The enemy notices allies this near, or as near as its weapon reaches."""
 CHASE_RANGE = 9.0
 """It gives up on a target that gets this far away."""
-_UNHURT = 1000.0
+_OVERLAP = 10.0
+"""More than two units can overlap, which keeps ranks positive."""
+_LATER = 128.0
+"""Added to a distance, this ranks it behind all others."""
 
 
 class Orders(NamedTuple):
@@ -64,17 +67,20 @@ def treatable(stats: Stats) -> Bool[Array, "unit copy"]:
     return stats.biological & (stats.healing == 0)
 
 
-def retarget(arena: Arena, stats: Stats, world: World) -> Int[Array, "unit copy"]:
-    """Everyone's target for this tick. Only the enemy chooses for itself."""
+def retarget(
+    arena: Arena, stats: Stats, world: World, looks: Bool[Array, "enemy copy"]
+) -> Int[Array, "unit copy"]:
+    """Everyone's target for this tick. Only the enemy chooses for itself, and only as it looks."""
     target = _victims(arena, stats, world)
     if arena.uses("healing", side=arena.enemies):
         heals = stats.healing[arena.enemies] > 0
         target = jnp.where(heals, _patients(arena, stats, world), target)
+    target = jnp.where(looks, target, world.target[arena.enemies])
     return jnp.concatenate([world.target[arena.allies], target])
 
 
 def _victims(arena: Arena, stats: Stats, world: World) -> Int[Array, "enemy copy"]:
-    """Keep a target that is in range; else take the nearest ally that has been noticed."""
+    """The target if in range, else the nearest in range; or the target, else the nearest seen."""
     own, reach = arena.enemies, stats.range[arena.enemies]
     scan = jnp.maximum(reach, SCAN_RANGE) if arena.attack_point else np.inf
     air = arena.uses("flies", side=arena.allies)
@@ -87,7 +93,8 @@ def _victims(arena: Arena, stats: Stats, world: World) -> Int[Array, "enemy copy
         noticed = alive & ((gap <= scan) | provokes | (current & (gap <= CHASE_RANGE)))
         if air:
             noticed &= stats.hits_air[own] | ~flies
-        return jnp.where(noticed, jnp.where(current & (gap <= reach), 0, gap + 10), jnp.inf)
+        rank = jnp.where(current, 0, gap + _OVERLAP) + _LATER * (gap > reach)
+        return jnp.where(noticed, rank, jnp.inf)
 
     rows = (world.x, world.y, world.alive, world.target, stats.radius, stats.range, stats.flies)
     return cheapest(cost, world.x[own].shape, *(row[arena.allies] for row in (arena.slots, *rows)))
@@ -99,7 +106,7 @@ def _patients(arena: Arena, stats: Stats, world: World) -> Int[Array, "enemy cop
 
     def cost(slot: Array, x: Array, y: Array, eligible: Array, hurt: Array) -> Array:
         distance = length(x - world.x[own], y - world.y[own]) * (world.target[own] != slot)
-        return jnp.where(eligible, distance + _UNHURT * ~hurt, jnp.inf)
+        return jnp.where(eligible, distance + _LATER * ~hurt, jnp.inf)
 
     rows = (world.x, world.y, world.alive & treatable(stats), world.health < stats.health)
     return cheapest(cost, world.x[own].shape, *(row[own] for row in (arena.slots, *rows)))

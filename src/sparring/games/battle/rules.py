@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
-from jaxtyping import Array, Bool, Float, Int
+from jaxtyping import Array, Bool, Float, Int, PRNGKeyArray
 
 from sparring.games.battle import combat, movement, orders
 from sparring.games.battle.arena import Arena
@@ -14,7 +14,6 @@ from sparring.games.battle.world import NO_OP, TICKS, Stats, World
 TERMS = ("damage", "kill", "win")
 KILL_REWARD, WIN_REWARD, FULL_RETURN = 10.0, 200.0, 20.0
 SHOT_DELAY = (-0.0625, 0.125)
-"""The range of the random seconds that each shot adds to the weapon's period."""
 
 
 class Result(NamedTuple):
@@ -26,24 +25,39 @@ class Result(NamedTuple):
     survivors: Int[Array, " copy"]
 
 
+class Luck(NamedTuple):
+    """All the chance in one step."""
+
+    delay: Float[Array, " unit"]
+    """The seconds that a shot adds to the weapon's period."""
+    look: Int[Array, " enemy"]
+    """The one tick at which each enemy reconsiders its target."""
+
+
+def draw_luck(arena: Arena, key: PRNGKeyArray) -> Luck:
+    count, (low, high) = len(arena.kinds), SHOT_DELAY
+    noise = jax.random.uniform(key, (count + arena.enemy_count,))
+    return Luck(low + (high - low) * noise[:count], (TICKS * noise[count:]).astype(jnp.int32))
+
+
 def step(
-    arena: Arena, world: World, action: Int[Array, "ally copy"], delay: Float[Array, "unit copy"]
+    arena: Arena, world: World, action: Int[Array, "ally copy"], luck: Luck
 ) -> tuple[World, Result]:
     stats = arena.stats(world.kind)
     action = jnp.where(world.alive[arena.allies], action, NO_OP).astype(jnp.int32)
     given, target = orders.give(arena, stats, world, action)
-    after = jax.lax.fori_loop(
-        0,
-        TICKS,
-        lambda _, world: _tick(arena, stats, world, given, delay),
-        world._replace(target=target, last_action=action, time=world.time + 1),
-    )
+
+    def tick(index: Array, world: World) -> World:
+        target = orders.retarget(arena, stats, world, luck.look == index)
+        return _act(arena, stats, world._replace(target=target), given, luck.delay)
+
+    start = world._replace(target=target, last_action=action, time=world.time + 1)
+    after = jax.lax.fori_loop(0, TICKS, tick, start)
     return after, _result(arena, stats, world, after)
 
 
-def _tick(arena: Arena, stats: Stats, world: World, given: orders.Orders, delay: Array) -> World:
-    target = orders.retarget(arena, stats, world)
-    world = world._replace(target=target)
+def _act(arena: Arena, stats: Stats, world: World, given: orders.Orders, delay: Array) -> World:
+    target = world.target
     x, y = pick(world.x, target), pick(world.y, target)
     # One look-up tells both whether the target lives and how wide it is.
     radius = pick(stats.radius * world.alive, target)

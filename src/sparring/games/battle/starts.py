@@ -1,6 +1,6 @@
 """Who takes the field, and where."""
 
-from functools import cache
+from functools import cache, lru_cache
 
 import jax
 import jax.numpy as jnp
@@ -10,12 +10,15 @@ from jaxtyping import Array, Float, Int, PRNGKeyArray
 from sparring.core.errors import SparringError
 from sparring.games.battle.arena import DRAWN, Arena
 from sparring.games.battle.copies import NOBODY
+from sparring.games.battle.schema import Point
+from sparring.games.battle.terrain import Terrain
 from sparring.games.battle.world import World
 
 START_ENERGY = 50.0
 SCATTER = 0.2
 """How far a unit may start from its place in the formation, along each axis."""
-_SPACING = 0.125
+SQUEEZE = 1 / 32
+"""Formations pack units as if their radii were this much less."""
 _GOLDEN_ANGLE = np.pi * (3 - np.sqrt(5))
 
 
@@ -47,28 +50,36 @@ def reset(arena: Arena, key: PRNGKeyArray) -> World:
 
 @cache
 def formation(arena: Arena) -> Float[np.ndarray, "2 unit"]:
-    """Each unit in turn takes the free spot nearest to its squad's point."""
-    terrain, flies = arena.terrain, arena.table["flies"]
-    spots = np.mgrid[0 : terrain.width : _SPACING, 0 : terrain.height : _SPACING].reshape(2, -1)
-    for corner in SCATTER * np.array([[1, 1], [1, -1], [-1, 1], [-1, -1]]):
-        x, y = np.floor(spots + corner[:, None]).astype(int) + 1
-        spots = spots[:, np.pad(terrain.layers[0], 1)[y, x]]
-    spots = spots.astype(np.float32)
-    room = np.full((2, spots.shape[1]), np.inf, np.float32)
+    """Each unit in turn takes the first free spot on a square spiral round its squad's point."""
+    radius = (arena.possible * arena.table["radius"]).max(1) - SQUEEZE
+    flies = (~arena.possible | arena.table["flies"]).all(1)
     places = np.zeros((2, len(arena.kinds)), np.float32)
-    for slot, (point, possible) in enumerate(zip(arena.points, arena.possible, strict=True)):
-        radius, layer = arena.table["radius"][possible].max(), int(flies[possible].all())
-        if not (room[layer] >= radius).any():
+    for slot, point in enumerate(arena.points):
+        spots = _spiral(arena.terrain, point, 2 * radius[slot])
+        # Each unit placed so far covers only so many spots, so a free one must come early.
+        spots = spots[:, : int(((radius[:slot] / radius[slot] + 2) ** 2).sum()) + 1]
+        gaps = np.hypot(*(spots[:, :, None] - places[:, None, :slot])) - radius[:slot]
+        free = ((gaps > radius[slot] - 1e-4) | (flies[:slot] != flies[slot])).all(1)
+        if not free.any():
             side = "allies" if slot < arena.ally_count else "enemies"
             raise SparringError(f"{side}: the terrain has no room for them all.")
-        away = np.linalg.norm(spots - np.array(point, np.float32)[:, None], axis=0)
-        places[:, slot] = spots[:, np.where(room[layer] >= radius, away, np.inf).argmin()]
-        gap = np.linalg.norm(spots - places[:, slot, None], axis=0) - radius
-        room[layer] = np.minimum(room[layer], gap)
+        places[:, slot] = spots[:, free.argmax()]
     # SMAC numbers its agents by type, then x, then y.
     x, y = places[:, arena.allies]
     places[:, arena.allies] = places[:, np.lexsort((y, x, arena.kinds[arena.allies]))]
     return places
+
+
+@lru_cache(maxsize=1)
+def _spiral(terrain: Terrain, point: Point, spacing: float) -> Float[np.ndarray, "2 spot"]:
+    """The spots of a grid that are clear of walls: ring by ring, clockwise from the north."""
+    rings = int(max(terrain.width, terrain.height) / spacing)
+    x, y = np.mgrid[-rings : rings + 1, -rings : rings + 1].reshape(2, -1)
+    order = np.lexsort((np.arctan2(x, y) % (2 * np.pi), np.maximum(abs(x), abs(y))))
+    x, y = np.array(point)[:, None] + spacing * np.stack([x, y])[:, order]
+    sways = (-SCATTER, SCATTER)
+    clear = np.all([terrain.is_open(x + dx, y + dy) for dx in sways for dy in sways], 0)
+    return np.stack([x, y])[:, clear]
 
 
 def _draw_kinds(arena: Arena, noise: Float[Array, " unit"]) -> Int[Array, " unit"]:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import jax.numpy as jnp
 import numpy as np
@@ -45,8 +46,11 @@ class Terrain:
         west, south, east, north = self.bounds
         return bool(self.layers[0, south:north, west:east].all())
 
-    def is_open(self, x: float, y: float) -> bool:
-        return x < self.width and y < self.height and bool(self.layers[0, int(y), int(x)])
+    def is_open(self, x: Any, y: Any) -> Any:
+        """Whether points lie on open cells, for use before compiling."""
+        row = np.clip(np.floor(y), -1, self.height).astype(int)
+        column = np.clip(np.floor(x), -1, self.width).astype(int)
+        return np.pad(self.layers[0], 1)[row + 1, column + 1]
 
     def admits(self, x: Array, y: Array, crosses: Array) -> Array:
         west, south, east, north = self.bounds
