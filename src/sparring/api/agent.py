@@ -56,7 +56,7 @@ class Agent:
             keys[agent]: action
             for group in self.groups
             for agent, action in zip(
-                group.agents, group.action.to_env(chosen[group.name][0]), strict=True
+                group.agents, group.action.to_env(np.asarray(chosen[group.name])[0]), strict=True
             )
             if agent in keys
         }

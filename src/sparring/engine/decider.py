@@ -18,13 +18,14 @@ class Decider:
 
     def __init__(self, policies: Mapping[str, Policy], draw: np.ndarray) -> None:
         leaves, structure = jax.tree.flatten(policies)
-        self.leaves, self.clock = jax.device_put((leaves, np.append(draw, np.int32(0))))
+        self.leaves = [x if isinstance(x, jax.Array) else jax.device_put(x) for x in leaves]
+        self.clock = jax.device_put(np.append(draw, np.int32(0)))
         self.decide = _compiled(structure)
 
     def __call__(self, memory: Tree, views: dict[str, View], time: np.ndarray) -> tuple[Tree, Tree]:
-        """The next memory, and the actions and extras in NumPy. `time` is that of the row."""
+        """The next memory, and the actions and extras, which may still be being computed."""
         self.clock, memory, decision = self.decide(self.leaves, memory, views, time, self.clock)
-        return memory, jax.tree.map(np.asarray, decision)
+        return memory, decision
 
 
 @functools.lru_cache(maxsize=32)

@@ -54,7 +54,7 @@ class Ledger:
         self.open = np.zeros((copies, len(side.terms)))
 
     def record(self, rows: Row, ends: np.ndarray) -> Episodes:
-        """Take in a chunk's rows, and close an episode wherever `ends[time, copy]` of `rows[1:]`."""
+        """Take in a chunk's rows. `ends[time, copy]` marks those of `rows[1:]` to close on."""
         terms = np.concatenate([rows.terms[group.name] for group in self.side.groups], 2)
         sums = np.cumsum(np.einsum("tcak->tck", terms.astype(float)) / terms.shape[2], 0)
         time = np.asarray(rows.time)

@@ -43,13 +43,16 @@ class HostCollector:
         rows = blank_row(self.spec, self.reads, self.rollout + 1, self.copies)
         stores = jax.tree.leaves(rows)
         row, memory, decisions = self.row, self.memory, []
-        _store(stores, 0, row)
-        for time in range(1, self.rollout + 1):
+        for time in range(self.rollout):
             pulse()
-            memory, decision = decide(memory, row.views, row.time)
-            decisions.append(decision)
-            row = self._step(decision[0], row.end)
-            _store(stores, time, row)
+            memory, (chosen, extras) = decide(memory, row.views, row.time)
+            # The row is checked and stored while the other core decides.
+            self._keep(stores, time, row)
+            seeds = self._seeds(row.end)
+            actions = {group: _finite(np.asarray(action)) for group, action in chosen.items()}
+            decisions.append((actions, extras))
+            row = self.batch.step(actions, seeds)
+        self._keep(stores, self.rollout, row)
         actions, extras = jax.tree.map(lambda *steps: np.array(steps), *decisions)
         rewards = paid(take(rows.terms, np.s_[1:]), self.weights)
         chunk = Chunk(rows, actions, rewards, extras, self.memory)
@@ -59,18 +62,20 @@ class HostCollector:
     def close(self) -> None:
         self.batch.close()
 
-    def _step(self, actions: dict[str, np.ndarray], end: np.ndarray) -> Row:
-        for action in actions.values():
-            if action.dtype.kind == "f" and not np.isfinite(action).all():
-                raise SparringError("The policy gave an action that is not finite.")
-        seeds = self.state
-        if end.any():
-            self.state = np.where(end, np.int32(-1) if self.once else next_seeds(seeds), seeds)
-        row = self.batch.step(actions, seeds)
+    def _keep(self, stores: list[np.ndarray], time: int, row: Row) -> None:
         check(self.spec, row)
-        return row
+        for store, leaf in zip(stores, jax.tree.leaves(row), strict=True):
+            store[time] = leaf
+
+    def _seeds(self, end: np.ndarray) -> np.ndarray:
+        """The seeds for this step. Copies that are about to use theirs get new ones."""
+        seeds = self.state
+        if np.count_nonzero(end):
+            self.state = np.where(end, np.int32(-1) if self.once else next_seeds(seeds), seeds)
+        return seeds
 
 
-def _store(stores: list[np.ndarray], time: int, row: Row) -> None:
-    for store, leaf in zip(stores, jax.tree.leaves(row), strict=True):
-        store[time] = leaf
+def _finite(action: np.ndarray) -> np.ndarray:
+    if action.dtype.kind == "f" and not np.isfinite(action).all():
+        raise SparringError("The policy gave an action that is not finite.")
+    return action

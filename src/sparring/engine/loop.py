@@ -13,7 +13,7 @@ from sparring.engine.tally import Tally
 from sparring.engine.trainer import Trainer
 
 SNAPSHOTS = 20
-LOG_LINES = 200
+LOG_LINES = 100
 LOG_SECONDS = 10.0
 
 
