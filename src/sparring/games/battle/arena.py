@@ -88,7 +88,7 @@ class Arena:
 
     @cached_property
     def table(self) -> dict[str, np.ndarray]:
-        """Each field of `Unit`, by kind."""
+        """Each field of `Unit` by kind, and `aloft`: above cliffs and the units on the ground."""
         table = {
             field.name: np.array(
                 [getattr(unit, field.name) for unit in self.units],
@@ -96,6 +96,7 @@ class Arena:
             )
             for field in fields(Unit)
         }
+        table["aloft"] = table["flies"] | table["climbs"]
         if not self.smacv2:
             table["sight"][:], table["order_range"][:] = SMAC_SIGHT, SMAC_ORDER_RANGE
         return table
@@ -105,13 +106,13 @@ class Arena:
         present = self.possible[side].any(0)
         return any(self.table[name][present].any() for name in names)
 
-    def stats(self, kind: Int[Array, "unit copy"]) -> SimpleNamespace:
-        """Each field of `Unit` as `[unit, copy]`, or as a constant `[unit, 1]` where it is one."""
+    def stats(self, kind: Int[Array, "unit ..."]) -> SimpleNamespace:
+        """Each field of `Unit` by slot, to broadcast against `kind`; a constant where it is one."""
 
         def by_slot(column: np.ndarray) -> Array | np.ndarray:
-            values = column[self.possible.argmax(1)][:, None]
-            if ((values == column) | ~self.possible).all():
-                return values
+            values = column[self.possible.argmax(1)]
+            if ((values[:, None] == column) | ~self.possible).all():
+                return values.reshape(-1, *[1] * (kind.ndim - 1))
             drawn = column[0]
             for index in range(1, len(column)):
                 drawn = jnp.where(kind == index, column[index], drawn)

@@ -12,50 +12,60 @@ from sparring.games.battle.world import FULL_ENERGY, TICK, Stats, World
 
 LEAST_DAMAGE = 0.5
 BEAM_HALF_WIDTH = 0.15
+SWEEP_SECONDS = 0.35
 SHIELD_DELAY, SHIELD_RATE = 10.0, 2.0
 ENERGY_RATE, ENERGY_PER_HEALTH = 0.5625, 1 / 3
 
 
-class Aim(NamedTuple):
-    """Where each unit's target stands, and whether it is alive and in range."""
+class Scene(NamedTuple):
+    """What each unit is doing in this tick."""
 
-    x: Float[Array, "unit copy"]
-    y: Float[Array, "unit copy"]
+    aim_x: Float[Array, "unit copy"]
+    aim_y: Float[Array, "unit copy"]
     engaged: Bool[Array, "unit copy"]
+    """Whether its target is alive and in range."""
+    velocity_x: Float[Array, "unit copy"]
+    velocity_y: Float[Array, "unit copy"]
 
 
 def fight(
-    arena: Arena, stats: Stats, world: World, aim: Aim, delay: Float[Array, "unit copy"]
+    arena: Arena, stats: Stats, world: World, scene: Scene, delay: Float[Array, "unit copy"]
 ) -> World:
-    fires = aim.engaged & (world.cooldown <= 0) & (stats.damage > 0)
+    fires = scene.engaged & (world.cooldown <= 0) & (stats.damage > 0)
     waiting = jnp.where(world.cooldown > 0, world.cooldown - TICK, 0)
     cooldown = jnp.where(fires, world.cooldown + stats.period + delay - TICK, waiting)
     if arena.uses("healing"):
-        world = _heal(arena, stats, world, aim.engaged)
+        world = _heal(arena, stats, world, scene.engaged)
     if arena.uses("blast"):
         explodes = (stats.blast > 0) & (world.charge > 0) & (fires | ~world.alive)
         fires |= explodes
         world = world._replace(
             health=jnp.where(explodes, 0, world.health), charge=jnp.where(explodes, 0, world.charge)
         )
-    ours = _incoming(arena, stats, world, aim, fires, arena.enemies, arena.allies)
-    theirs = _incoming(arena, stats, world, aim, fires, arena.allies, arena.enemies)
+    ours = _incoming(arena, stats, world, scene, fires, arena.enemies, arena.allies)
+    theirs = _incoming(arena, stats, world, scene, fires, arena.allies, arena.enemies)
     damage, hits = (jnp.concatenate(pair) for pair in zip(ours, theirs, strict=True))
     return _suffer(arena, stats, world, damage, hits)._replace(cooldown=cooldown)
 
 
 def _incoming(
-    arena: Arena, stats: Stats, world: World, aim: Aim, fires: Array, side: slice, victims: slice
+    arena: Arena,
+    stats: Stats,
+    world: World,
+    scene: Scene,
+    fires: Array,
+    side: slice,
+    victims: slice,
 ) -> tuple[Array, Array]:
     """The damage before armour, and the number of hits, that one side deals to each victim."""
     x, y, radius = world.x[victims], world.y[victims], stats.radius[victims]
+    velocity = scene.velocity_x[victims], scene.velocity_y[victims]
     shooters = {
         "target": jnp.where(fires, world.target, NOBODY),
         "fires": fires,
         "x": world.x,
         "y": world.y,
-        "aim_x": aim.x,
-        "aim_y": aim.y,
+        **scene._asdict(),
         **vars(stats),
     }
 
@@ -66,27 +76,44 @@ def _incoming(
             near = length(x - unit["x"], y - unit["y"]) - radius <= unit["blast"]
             struck = jnp.where(unit["blast"] > 0, splashes & near, struck)
         if arena.uses("beam", side=side):
-            struck |= splashes & (unit["beam"] > 0) & (_from_beam(unit, x, y) <= radius)
+            swept = splashes * (unit["beam"] > 0) * _swept(unit, x, y, radius, *velocity)
+            struck = jnp.where(struck, 1, swept)
         damage = unit["damage"]
         if arena.uses("versus_light", side=side):
             damage += unit["versus_light"] * stats.light[victims]
         if arena.uses("versus_armoured", side=side):
             damage += unit["versus_armoured"] * stats.armoured[victims]
-        hits = jnp.where(struck, unit["hits"], 0)
+        hits = struck * unit["hits"]
         return hits * damage, hits
 
     rows = {name: row[side] for name, row in shooters.items()}
     return total(shot, (jnp.zeros_like(x), jnp.zeros_like(x)), rows)
 
 
-def _from_beam(unit: dict[str, Array], x: Array, y: Array) -> Array:
-    """The distance from the strip that a beam sweeps, across the line of fire."""
+def _swept(
+    unit: dict[str, Array], x: Array, y: Array, radius: Array, velocity_x: Array, velocity_y: Array
+) -> Array:
+    """The share of a shot's two beams that catch each victim.
+
+    They sweep one strip through the target, across the line of fire, from opposite ends. Each
+    meets a victim where that will have walked to by then.
+    """
     ahead_x, ahead_y = unit["aim_x"] - unit["x"], unit["aim_y"] - unit["y"]
     span = length(ahead_x, ahead_y) + 1e-6
-    dx, dy = x - unit["aim_x"], y - unit["aim_y"]
-    along = abs(dx * ahead_x + dy * ahead_y) / span - BEAM_HALF_WIDTH
-    across = abs(dx * ahead_y - dy * ahead_x) / span - unit["beam"]
-    return length(jnp.maximum(along, 0), jnp.maximum(across, 0))
+
+    def turned(dx: Array, dy: Array) -> tuple[Array, Array]:
+        return (dx * ahead_x + dy * ahead_y) / span, (dx * ahead_y - dy * ahead_x) / span
+
+    along, across = turned(x - unit["aim_x"], y - unit["aim_y"])
+    drift_along, drift_across = turned(velocity_x, velocity_y)
+    place = jnp.clip(across / (unit["beam"] + 1e-6), -1, 1)
+
+    def catches(seconds: Array) -> Array:
+        deep = jnp.maximum(abs(along + seconds * drift_along) - BEAM_HALF_WIDTH, 0)
+        wide = jnp.maximum(abs(across + seconds * drift_across) - unit["beam"], 0)
+        return 0.5 * (length(deep, wide) <= radius)
+
+    return catches(SWEEP_SECONDS * (1 + place) / 2) + catches(SWEEP_SECONDS * (1 - place) / 2)
 
 
 def _suffer(arena: Arena, stats: Stats, world: World, damage: Array, hits: Array) -> World:

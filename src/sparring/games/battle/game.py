@@ -68,7 +68,7 @@ class Battle(eqx.Module):
         return after, Outcome({ALLIES: result.terms}, end, facts)
 
     def observe(self, world: World) -> tuple[dict[str, View], Array]:
-        obs, mask, state = one_copy(partial(observe.observe, self.arena), world)
+        obs, mask, state = observe.observe(self.arena, world)
         alive = world.alive[self.arena.allies]
         return {ALLIES: View({"observation": obs}, mask, alive, alive)}, state
 

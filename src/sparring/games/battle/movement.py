@@ -22,21 +22,21 @@ def move(
     goal_y: Float[Array, "unit copy"],
 ) -> tuple[Array, Array]:
     """Everyone's next position. Nobody is ever carried faster than its own speed."""
-    terrain, stride, crosses = arena.terrain, stats.speed * TICK, stats.flies | stats.climbs
-    goal_x, goal_y = terrain.waypoint(world.x, world.y, goal_x, goal_y, crosses)
+    terrain, stride = arena.terrain, stats.speed * TICK
+    goal_x, goal_y = terrain.waypoint(world.x, world.y, goal_x, goal_y, stats.aloft)
     dx, dy = _at_most(goal_x - world.x, goal_y - world.y, stride * walking)
     push_x, push_y = _pushes(arena, stats, world, walking, world.x + dx, world.y + dy)
     dx, dy = _at_most(dx + push_x, dy + push_y, stride)
-    return terrain.walk(world.x, world.y, dx, dy, crosses)
+    return terrain.walk(world.x, world.y, dx, dy, stats.aloft)
 
 
 def _pushes(
     arena: Arena, stats: Stats, world: World, walking: Array, x: Array, y: Array
 ) -> tuple[Array, Array]:
     """What undoes each overlap. A walker gives way to one who stands; equals share the work."""
-    # Setting the air and each of the dead far apart spares the pairwise loop a mask. The nudge
-    # by slot separates units that stand on the very same point.
-    x = x + jnp.where(world.alive, stats.flies * _APART, (arena.slots + 2) * _APART)
+    # Setting those aloft and each of the dead far apart spares the pairwise loop a mask. The
+    # nudge by slot separates units that stand on the very same point.
+    x = x + jnp.where(world.alive, stats.aloft * _APART, (arena.slots + 2) * _APART)
     y = y + 1e-5 * arena.slots
     yielding = 0.5 * walking
 

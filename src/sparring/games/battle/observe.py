@@ -1,5 +1,7 @@
 """SMAC's action masks, observations and global state."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import jax.numpy as jnp
@@ -7,7 +9,7 @@ import numpy as np
 from jaxtyping import Array, Bool, Float
 
 from sparring.games.battle.arena import Arena
-from sparring.games.battle.copies import length
+from sparring.games.battle.copies import length, one_copy
 from sparring.games.battle.orders import MOVE_DISTANCE, target_count, treatable
 from sparring.games.battle.world import ATTACK, FULL_ENERGY, HEADINGS, NORTH, TICK, Stats, World
 
@@ -28,18 +30,20 @@ def state_width(arena: Arena) -> int:
 
 
 def observe(arena: Arena, world: World) -> tuple[Array, Array, Array]:
-    """The observations, the masks and the state."""
+    """One copy's observations, masks and state.
+
+    Unlike the rules these are quickest with copies first, as that is how they are stored.
+    """
     stats = arena.stats(world.kind)
-    mask = available(arena, stats, world)
+    mask = one_copy(partial(available, arena), world)
     return _observations(arena, stats, world, mask), mask, _state(arena, stats, world)
 
 
-def available(arena: Arena, stats: Stats, world: World) -> Bool[Array, "ally action copy"]:
-    own = arena.allies
+def available(arena: Arena, world: World) -> Bool[Array, "ally action copy"]:
+    stats, own = arena.stats(world.kind), arena.allies
     x, y, alive = world.x[own, None], world.y[own, None], world.alive[own, None]
     ahead = MOVE_DISTANCE / 2 * HEADINGS[:, :, None]
-    crosses = (stats.flies | stats.climbs)[own, None]
-    moves = arena.terrain.admits(x + ahead[:, 0], y + ahead[:, 1], crosses)
+    moves = arena.terrain.admits(x + ahead[:, 0], y + ahead[:, 1], stats.aloft[own, None])
 
     def within_reach(side: slice, eligible: Array) -> Array:
         near = length(world.x[side] - x, world.y[side] - y) <= stats.order_range[own, None]
@@ -55,31 +59,34 @@ def available(arena: Arena, stats: Stats, world: World) -> Bool[Array, "ally act
 
 def _observations(
     arena: Arena, stats: Stats, world: World, mask: Array
-) -> Float[Array, "ally feature copy"]:
+) -> Float[Array, "ally feature"]:
     own, count = arena.allies, arena.ally_count
     alive, sight = world.alive[own, None], stats.sight[own, None]
 
-    def seen(side: slice, whom: Any, flag: Any) -> Array:
-        dx = (world.x[side][whom] - world.x[own, None]) / sight
-        dy = (world.y[side][whom] - world.y[own, None]) / sight
+    def seen(side: slice, whom: Callable[[Array], Array], flag: Any) -> Array:
+        dx = (whom(world.x[side]) - world.x[own, None]) / sight
+        dy = (whom(world.y[side]) - world.y[own, None]) / sight
         distance = length(dx, dy)
         traits = [*_vitals(arena, stats, world, side), *_type(arena, world, side)]
-        features = [flag, distance, dx, dy, *(trait[whom] for trait in traits)]
-        return _interleaved(features, alive & world.alive[side][whom] & (distance < 1))
+        features = [flag, distance, dx, dy, *map(whom, traits)]
+        return _interleaved(features, alive & whom(world.alive[side]) & (distance < 1))
 
-    mates = np.arange(count - 1) + (np.arange(count - 1) >= np.arange(count)[:, None])
+    def mates(values: Array) -> Array:
+        """For each ally, the values of all the others."""
+        return jnp.where(np.tri(count, count - 1, -1, bool), values[:-1], values[1:])
+
     place = [world.x[own] / arena.terrain.width, world.y[own] / arena.terrain.height]
     itself = [*_vitals(arena, stats, world, own), *place * arena.smacv2, *_type(arena, world, own)]
     blocks = [
         mask[:, NORTH:ATTACK].astype(jnp.float32),
-        seen(arena.enemies, None, mask[:, ATTACK : ATTACK + arena.enemy_count]),
+        seen(arena.enemies, lambda values: values, mask[:, ATTACK : ATTACK + arena.enemy_count]),
         seen(own, mates, 1.0),
         _interleaved([feature[:, None] for feature in itself], alive),
     ]
     return jnp.concatenate(blocks, 1)
 
 
-def _state(arena: Arena, stats: Stats, world: World) -> Float[Array, "feature copy"]:
+def _state(arena: Arena, stats: Stats, world: World) -> Float[Array, " feature"]:
     x, y = world.x / arena.terrain.width - 0.5, world.y / arena.terrain.height - 0.5
     cooldown = jnp.maximum(world.cooldown, 0) / (TICK * stats.cooldown_scale)
     readiness = jnp.where(stats.healing > 0, world.charge / FULL_ENERGY, cooldown)
@@ -89,16 +96,17 @@ def _state(arena: Arena, stats: Stats, world: World) -> Float[Array, "feature co
         features = [health, *extra, x[side], y[side], *shield, *_type(arena, world, side)]
         return _interleaved(features, world.alive[side])
 
-    last = world.last_action[:, None] == np.arange(action_count(arena))[:, None]
+    last = world.last_action[:, None] == np.arange(action_count(arena))
     blocks = [listed(arena.allies, readiness[arena.allies]), listed(arena.enemies)]
-    return jnp.concatenate([*blocks, last.reshape(-1, last.shape[-1]).astype(jnp.float32)])
+    return jnp.concatenate([*blocks, last.ravel().astype(jnp.float32)])
 
 
-def _interleaved(features: list[Any], shown: Bool[Array, "*batch unit copy"]) -> Array:
+def _interleaved(features: list[Any], shown: Bool[Array, "*batch unit"]) -> Array:
     """Each unit's features in turn on one axis, with zeros for a unit that is not shown."""
-    stacked = jnp.stack([jnp.where(shown, feature, 0.0) for feature in features], -2)
-    *batch, units, copies = shown.shape
-    return stacked.reshape(*batch, units * len(features), copies)
+    columns = [jnp.broadcast_to(feature, shown.shape).astype(jnp.float32) for feature in features]
+    stacked = jnp.where(shown[..., None], jnp.stack(columns, -1), 0)
+    *batch, units = shown.shape
+    return stacked.reshape(*batch, units * len(features))
 
 
 def _vitals(arena: Arena, stats: Stats, world: World, side: slice) -> list[Array]:

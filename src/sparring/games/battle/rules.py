@@ -9,7 +9,7 @@ from jaxtyping import Array, Bool, Float, Int, PRNGKeyArray
 from sparring.games.battle import combat, movement, orders
 from sparring.games.battle.arena import Arena
 from sparring.games.battle.copies import NOBODY, length, pick
-from sparring.games.battle.world import NO_OP, TICKS, Stats, World
+from sparring.games.battle.world import NO_OP, TICK, TICKS, Stats, World
 
 TERMS = ("damage", "kill", "win")
 KILL_REWARD, WIN_REWARD, FULL_RETURN = 10.0, 200.0, 20.0
@@ -66,8 +66,8 @@ def _act(arena: Arena, stats: Stats, world: World, given: orders.Orders, delay: 
     walking = world.alive & jnp.where(aiming, ~engaged, given.marching)
     goal = jnp.where(aiming, x, given.x), jnp.where(aiming, y, given.y)
     next_x, next_y = movement.move(arena, stats, world, walking, *goal)
-    world = combat.fight(arena, stats, world, combat.Aim(x, y, engaged), delay)
-    return world._replace(x=next_x, y=next_y)
+    scene = combat.Scene(x, y, engaged, (next_x - world.x) / TICK, (next_y - world.y) / TICK)
+    return combat.fight(arena, stats, world, scene, delay)._replace(x=next_x, y=next_y)
 
 
 def _result(arena: Arena, stats: Stats, before: World, after: World) -> Result:

@@ -31,6 +31,7 @@ class Unit:
     biological: bool = False
     flies: bool = False
     climbs: bool = False
+    """It moves and collides as a flier does, but any weapon can hit it."""
     damage: Amount = 0
     versus_light: Amount = 0
     versus_armoured: Amount = 0

@@ -66,7 +66,7 @@ def kite(arena: Arena, world: World) -> Int[Array, "ally copy"]:
     west, south, east, north = arena.terrain.bounds
     for gap in (x - west, east - x, y - south, north - y):
         danger += 0.5 / (jnp.maximum(gap[:, 1:], 0) + 1) ** 2
-    flight = _best_move(available(arena, stats, world), -danger)
+    flight = _best_move(available(arena, world), -danger)
     return jnp.where((close > 0) & world.alive[own], flight, attack)
 
 
@@ -90,7 +90,7 @@ def _pursue(arena: Arena, stats: Stats, world: World, target: Array, legal: bool
     own = arena.allies
     action = ATTACK + target - arena.ally_count * (target >= arena.ally_count)
     if legal:
-        mask = available(arena, stats, world)
+        mask = available(arena, world)
         allowed = (mask & (action[:, None] == np.arange(mask.shape[1])[:, None])).any(1)
         dx, dy = pick(world.x, target) - world.x[own], pick(world.y, target) - world.y[own]
         gain = dx[:, None] * HEADINGS[:, :1] + dy[:, None] * HEADINGS[:, 1:]

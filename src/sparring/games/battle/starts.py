@@ -32,13 +32,13 @@ def reset(arena: Arena, key: PRNGKeyArray) -> World:
         x, y = formation(arena) + SCATTER * (2 * noise[:2] - 1)
     else:
         x, y = arena.terrain.clip(*_random_places(arena, noise))
-    stats = arena.stats(jnp.asarray(kind)[:, None])
+    stats = arena.stats(jnp.asarray(kind))
     return World(
         kind=jnp.asarray(kind, jnp.int32),
         x=x,
         y=y,
-        health=jnp.asarray(stats.health[:, 0]),
-        shield=jnp.asarray(stats.shield[:, 0]),
+        health=jnp.asarray(stats.health),
+        shield=jnp.asarray(stats.shield),
         cooldown=jnp.zeros(count),
         charge=jnp.full(count, START_ENERGY, jnp.float32),
         unhit=jnp.zeros(count),
@@ -52,14 +52,14 @@ def reset(arena: Arena, key: PRNGKeyArray) -> World:
 def formation(arena: Arena) -> Float[np.ndarray, "2 unit"]:
     """Each unit in turn takes the first free spot on a square spiral round its squad's point."""
     radius = (arena.possible * arena.table["radius"]).max(1) - SQUEEZE
-    flies = (~arena.possible | arena.table["flies"]).all(1)
+    aloft = (~arena.possible | arena.table["aloft"]).all(1)
     places = np.zeros((2, len(arena.kinds)), np.float32)
     for slot, point in enumerate(arena.points):
         spots = _spiral(arena.terrain, point, 2 * radius[slot])
         # Each unit placed so far covers only so many spots, so a free one must come early.
         spots = spots[:, : int(((radius[:slot] / radius[slot] + 2) ** 2).sum()) + 1]
         gaps = np.hypot(*(spots[:, :, None] - places[:, None, :slot])) - radius[:slot]
-        free = ((gaps > radius[slot] - 1e-4) | (flies[:slot] != flies[slot])).all(1)
+        free = ((gaps > radius[slot] - 1e-4) | (aloft[:slot] != aloft[slot])).all(1)
         if not free.any():
             side = "allies" if slot < arena.ally_count else "enemies"
             raise SparringError(f"{side}: the terrain has no room for them all.")
@@ -113,7 +113,7 @@ def _random_places(arena: Arena, noise: Float[Array, "4 draw"]) -> Float[Array, 
     reflected = half * _reflected(arena, units[:2])
     surrounded = _surrounded(arena, half, units[3, arena.enemies], extra)
     share = {"reflect": 0.0, "mixed": 0.5, "surround": 1.0}[arena.start]
-    return centre + jnp.where(extra[0, 4] < share, surrounded, reflected)
+    return jnp.where(extra[0, 4] < share, surrounded, reflected) + centre
 
 
 def _reflected(arena: Arena, noise: Float[Array, "2 unit"]) -> Float[Array, "2 unit"]:

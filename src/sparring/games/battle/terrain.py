@@ -15,7 +15,7 @@ _INSIDE = 1e-3
 
 @dataclass(frozen=True)
 class Terrain:
-    """Cells of side 1. The methods' `crosses` marks units that fly or climb over cliffs."""
+    """Cells of side 1. The methods' `aloft` marks units that fly or climb over cliffs."""
 
     rows: tuple[str, ...]
     """From north to south."""
@@ -52,41 +52,41 @@ class Terrain:
         column = np.clip(np.floor(x), -1, self.width).astype(int)
         return np.pad(self.layers[0], 1)[row + 1, column + 1]
 
-    def admits(self, x: Array, y: Array, crosses: Array) -> Array:
+    def admits(self, x: Array, y: Array, aloft: Array) -> Array:
         west, south, east, north = self.bounds
         inside = (x >= west) & (x < east) & (y >= south) & (y < north)
         if self.is_box:
             return inside
-        return inside & _look_up(self.layers, self._cell(*self.clip(x, y), crosses))
+        return inside & _look_up(self.layers, self._cell(*self.clip(x, y), aloft))
 
     def clip(self, x: Array, y: Array) -> tuple[Array, Array]:
         west, south, east, north = self.bounds
         return jnp.clip(x, west, east - _INSIDE), jnp.clip(y, south, north - _INSIDE)
 
-    def walk(self, x: Array, y: Array, dx: Array, dy: Array, crosses: Array) -> tuple[Array, Array]:
+    def walk(self, x: Array, y: Array, dx: Array, dy: Array, aloft: Array) -> tuple[Array, Array]:
         """Where a short step ends. One axis at a time, so that units slide along walls."""
         to_x, to_y = self.clip(x + dx, y + dy)
         if self.is_box:
             return to_x, to_y
-        x = jnp.where(self.admits(to_x, y, crosses), to_x, x)
-        return x, jnp.where(self.admits(x, to_y, crosses), to_y, y)
+        x = jnp.where(self.admits(to_x, y, aloft), to_x, x)
+        return x, jnp.where(self.admits(x, to_y, aloft), to_y, y)
 
     def waypoint(
-        self, x: Array, y: Array, goal_x: Array, goal_y: Array, crosses: Array
+        self, x: Array, y: Array, goal_x: Array, goal_y: Array, aloft: Array
     ) -> tuple[Array, Array]:
         """The goal if nothing is in the way, else the next cell of the shortest path to it."""
         if self.is_box:
             return goal_x, goal_y
         goal = self._cell(*self.clip(goal_x, goal_y), np.False_)
-        cell = _look_up(self._routes, self._cell(x, y, crosses) * self.layers[0].size + goal)
+        cell = _look_up(self._routes, self._cell(x, y, aloft) * self.layers[0].size + goal)
         row = jnp.floor((cell + 0.5) / self.width)
         return (
             jnp.where(cell == STRAIGHT, goal_x, cell - row * self.width + 0.5),
             jnp.where(cell == STRAIGHT, goal_y, row + 0.5),
         )
 
-    def _cell(self, x: Array, y: Array, crosses: Array | np.bool_) -> Array:
-        layer = crosses * (len(self.layers) - 1)
+    def _cell(self, x: Array, y: Array, aloft: Array | np.bool_) -> Array:
+        layer = aloft * (len(self.layers) - 1)
         return (layer * self.height + y.astype(jnp.int32)) * self.width + x.astype(jnp.int32)
 
     @cached_property
