@@ -52,7 +52,7 @@ def train(
         out: The run folder. Left out, a new one under runs/.
         json: Print the result as one JSON object.
     """
-    options = _options(locals()) | {"set": set or ()}
+    options = _options(locals())
     with display.output(json) as show, display.progress() as watcher:
         run = sparring.train(**options, watcher=watcher, spent=time.monotonic() - STARTED)
         show(run.to_dict(), display.run)
@@ -110,7 +110,7 @@ def evaluate(
         out: A new CSV file, with a line for each episode.
         json: Print the result as one JSON object.
     """
-    options = _options(locals()) | {"set": set or ()}
+    options = _options(locals())
     with display.output(json) as show:
         show(sparring.evaluate(**options).to_dict(), display.evaluation)
 
@@ -127,5 +127,7 @@ def catalogue(*, json: bool = False) -> None:
 
 
 def _options(arguments: dict[str, Any]) -> dict[str, Any]:
-    """A command's arguments, for the function of the same name."""
-    return {name: value for name, value in arguments.items() if name != "json"}
+    """The arguments that a command was given, for the function of the same name."""
+    return {
+        name: value for name, value in arguments.items() if name != "json" and value is not None
+    }

@@ -32,7 +32,9 @@ def act(
     world: Tree = None,
 ) -> Decision:
     decision = Decision({}, {}, {})
-    for index, (group, policy) in enumerate(sorted(policies.items())):
+    # Scripts come last, so that the others draw the same keys with and without them.
+    order = sorted(policies.items(), key=lambda item: (item[1].omniscient, item[0]))
+    for index, (group, policy) in enumerate(order):
         view = views[group]._replace(obs=world) if policy.omniscient else views[group]
         result = policy(zero_where(first, memory[group]), view, jax.random.fold_in(key, index))
         decision.actions[group], decision.memory[group], decision.extras[group] = result

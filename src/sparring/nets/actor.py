@@ -66,4 +66,4 @@ class Actor(eqx.Module):
         return action, Memory(frames, hidden), extras
 
     def greedy(self) -> Self:
-        return eqx.tree_at(lambda actor: actor.noise, self, *arrays(np.zeros(())))
+        return eqx.tree_at(lambda actor: actor.noise, self, arrays(np.zeros(()))[0])

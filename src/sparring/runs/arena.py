@@ -2,12 +2,13 @@
 
 from dataclasses import dataclass
 
+import gymnasium
 import numpy as np
 
 from sparring import games
 from sparring.adapters import sources
 from sparring.adapters.sources import Factory, Playable
-from sparring.core.errors import choose
+from sparring.core.errors import SparringError, choose
 from sparring.core.rows import Weights
 from sparring.runs import tables
 from sparring.runs.tables import Table
@@ -41,6 +42,8 @@ def identify(game: str | Factory) -> tuple[str, Factory | None]:
     if callable(game):
         return sources.name_of(game), game
     name = tables.checked(str, game, "game.name").strip()
+    if name in gymnasium.registry:
+        raise SparringError(f"Unknown game {name!r}. Did you mean 'gym:{name}'?")
     return (sources.canonical(name) if sources.is_outside(name) else games.find(name)[0]), None
 
 

@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable
 from typing import Any
 
+import pydantic
 from tensorboardX.event_file_writer import EventsWriter
 from tensorboardX.proto.event_pb2 import Event, SessionLog
 from tensorboardX.proto.summary_pb2 import Summary
@@ -13,7 +14,7 @@ from tensorboardX.proto.summary_pb2 import Summary
 from sparring.core.data import Tree
 from sparring.core.errors import SparringError
 from sparring.engine.judge import Policies
-from sparring.engine.position import Budget, Position
+from sparring.engine.position import Position
 from sparring.runs import files, policy_file
 from sparring.runs.folder import Folder
 from sparring.runs.policy_file import Header
@@ -43,9 +44,8 @@ class Checkpoint:
         except SparringError as error:
             hint = f" Remove it to go on from step {saved[-2]:,}." if len(saved) > 1 else ""
             raise SparringError(f"{error}{hint}") from error
-        numbers = {k: tuple(v) if isinstance(v, list) else v for k, v in header["position"].items()}
-        numbers["budget"] = Budget(*numbers["budget"])
-        return Checkpoint(arrays, Position(**numbers), header["logged_bytes"])
+        position = pydantic.TypeAdapter(Position).validate_python(header["position"])
+        return Checkpoint(arrays, position, header["logged_bytes"])
 
 
 class FolderRecorder:

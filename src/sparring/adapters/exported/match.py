@@ -62,7 +62,7 @@ class Match:
                 legal = range(count) if view.mask is None else np.flatnonzero(view.mask[member])
                 fits = action.size == 1 and action[0] in legal
             else:
-                fits = action.size == count and action.dtype != object and np.isfinite(action).all()
+                fits = action.size == count and bool(np.isfinite(action.astype(float)).all())
             if not fits:
                 agent = group.agents[member]
                 raise SparringError(f"{actions[member]!r} is not a legal action for {agent}.")

@@ -35,7 +35,8 @@ class GymnasiumCopy:
             field.checked(observation)
         masked = find_mask(observation, info, _mask_method(env)) is not None
         group = GroupSpec(AGENT, (AGENT,), fields, spaces.action(env.action_space), masked)
-        return spaces.outside_spec(name, (group,), None, env.spec and env.spec.max_episode_steps)
+        limit = env.spec.max_episode_steps if env.spec else None
+        return spaces.outside_spec(name, (group,), None, limit)
 
     def reset(self, seed: int) -> None:
         self.slot.mark(acts=True)

@@ -30,7 +30,7 @@ class Weights(NamedTuple):
 class Inputs(NamedTuple):
     """What a trunk is fed, `[time, copy, agent, ...]`."""
 
-    x: Array
+    x: Tree
     hidden: Hidden
     """The state that each row finds. A sequence starts from that of its first row."""
     clock: Clock
@@ -97,7 +97,7 @@ def run_epochs(
     weights, optimiser, totals, done, stopped = jax.lax.while_loop(
         lambda carry: (carry[3] < steps) & ~carry[4],
         step,
-        (weights, optimiser, jnp.zeros(len(METRICS)), 0, False),
+        (weights, optimiser, jnp.zeros(len(METRICS)), jnp.int32(0), jnp.bool(False)),
     )
     metrics = dict(zip(METRICS, totals / done, strict=True))
     return weights, optimiser, metrics | {"updates": done - stopped}

@@ -130,7 +130,7 @@ class PPO(eqx.Module):
             target=returns.standardise(target),
             counts=counts,
         )
-        rate = settings.learning_rate * state.rate_factor
+        rate: Tree = settings.learning_rate * state.rate_factor
         weights, optimiser, metrics = run_epochs(
             Weights(state.actor.trunk, state.actor.head, critic),
             state.optimiser,

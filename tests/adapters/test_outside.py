@@ -1,0 +1,143 @@
+import functools
+from pathlib import Path
+
+import gymnasium
+import numpy as np
+import pytest
+from gymnasium import spaces
+from kit import envs, runs
+from kit.learners import LEARNERS
+
+import sparring
+from sparring import SparringError
+
+PPO = LEARNERS["ppo"]
+
+
+class Nested(envs.Echo):
+    """Its arrays are reused, its keys come in any order, and its labels start at -1."""
+
+    observation_space = spaces.Dict(
+        label=spaces.Discrete(2, start=-1),
+        more=spaces.Tuple(
+            [spaces.Box(-9, 9, ()), spaces.MultiDiscrete([[2, 3]]), spaces.MultiBinary(2)]
+        ),
+    )
+    action_space = spaces.Discrete(2, start=-1)
+    reused = np.zeros(2, np.int8)
+
+    def observe(self):
+        self.reused[:] = self.time
+        parts = [("label", self.bit - 1), ("more", (0.5, np.array([[1, 2]]), self.reused))]
+        return dict(parts[:: 1 if self.episode % 2 else -1])
+
+    def pay(self, action):
+        return super().pay(action + 1)
+
+
+def test_nested_spaces_and_labels_with_a_start():
+    rows = runs.chunk(runs.trainer(Nested, "ppo", PPO.table())).rows
+    assert (rows.views["agent"].obs["more/2"][..., 0, 0] == rows.time).all()
+    agent = sparring.load(PPO.train(Nested, 1000))
+    more = (0.5, [[1, 2]], [0, 0])
+    assert [agent.predict({"more": more, "label": label}) for label in (-1, 0)] == [-1, 0]
+
+
+class Comings(envs.Team):
+    """Agent 0 dies at step 2, agent 1 stays, agent 2 joins at step 3, and agent 3 never does."""
+
+    def present(self):
+        here = [self.time < 2, self.time < 5, 3 <= self.time < 5, False]
+        return [agent for agent, is_here in zip(self.possible_agents, here, strict=True) if is_here]
+
+    def pay(self, agent, actions):
+        return -1.0 * (agent == "agent_0" and self.time == 2)
+
+
+def test_agents_die_and_join():
+    chunk = runs.chunk(runs.trainer(functools.partial(Comings, 4), "mappo", PPO.table()))
+    acts = chunk.rows.views["agent"].acts[1:7, 0].T.astype(int).tolist()
+    assert acts == [[1, 1, 0, 0, 0, 0], [1, 1, 1, 1, 1, 0], [0, 0, 0, 1, 1, 0], [0] * 6]
+    assert chunk.rewards["agent"][:7, 0, 0].tolist() == [0, 0, -1, 0, 0, 0, 0]
+
+
+@pytest.mark.parametrize("algo", ["ippo", "mappo"])
+def test_unlike_agents_train_and_act_in_their_own_spaces(algo):
+    from mpe2 import simple_speaker_listener_v4
+
+    game = "pettingzoo:mpe2.simple_speaker_listener_v4"
+    run = sparring.train(game, algo=algo, steps=200, set=PPO.table(game__max_cycles=5))
+    assert (run.test.ends, run.test.mean_length) == ({"terminated": 0, "timeout": 4}, 5)
+    env = simple_speaker_listener_v4.parallel_env()
+    actions = sparring.load(run).predict(env.reset(seed=0)[0])
+    assert [actions[agent] in env.action_space(agent) for agent in env.agents] == [True, True]
+
+
+def test_predict_plays_the_episodes_that_evaluation_plays():
+    run = PPO.train("GYM:cartpole-v1", 2000, net__memory="gru", net__frames=2)
+    agent, env, lengths = sparring.load(run), gymnasium.make("CartPole-v1"), []
+    for seed in run.test.seeds.tolist():
+        (obs, _), over = env.reset(seed=seed), False
+        agent.reset()
+        lengths.append(0)
+        while not over:
+            obs, _, terminated, truncated, _ = env.step(agent.predict(obs))
+            over, lengths[-1] = terminated or truncated, lengths[-1] + 1
+    assert lengths == run.test.played.length.tolist()
+
+
+def test_predict_refuses_what_it_cannot_use():
+    agent = sparring.load("random", game=envs.Masked)
+    for obs, mask, message in [
+        ([1, 1, 1], None, r"shape \(3,\)"),
+        ([1, np.nan], None, "not finite"),
+        ([1, 1], None, "action masks"),
+        ([1, 1], np.zeros(1500), "at least one legal"),
+    ]:
+        with pytest.raises(SparringError, match=message):
+            agent.predict(obs, mask)
+
+
+def test_a_file_may_import_its_neighbours_and_return_a_compiled_game():
+    folder = Path("我的 游戏")
+    folder.mkdir()
+    (folder / "neighbour_of_mine.py").write_text("STEPS = 7")
+    source = """from neighbour_of_mine import STEPS
+from sparring.games.pursuit import Options, Pursuit
+def make(more=0): return Pursuit(Options(max_steps=STEPS + more))
+"""
+    (folder / "env.py").write_text(source, "utf-8-sig", newline="\r\n")
+    result = sparring.evaluate(
+        "random", game="我的 游戏/env.py:make", episodes=2, set="game.more=1"
+    )
+    assert result.mean_length == 8
+
+
+def broken(**attributes):
+    return type("Broken", (envs.Probe,), attributes)
+
+
+ONE = envs.Probe()
+
+
+@pytest.mark.parametrize(
+    ("game", "message"),
+    [
+        (broken(observation_space=spaces.Dict(note=spaces.Text(5))), "'note'.* Text"),
+        (broken(action_space=spaces.MultiBinary(2)), "MultiBinary.* not supported"),
+        (broken(observe=lambda self: np.ones(3)), r"shape \(3,\), but its space has \(2,\)"),
+        (broken(pay=lambda self, action: 1 / 0), r"step 1 .*ZeroDivisionError.*test_outside\.py"),
+        (broken(reset=lambda self, seed: np.ones(2)), r"\(observation, info\)"),
+        (broken(info=lambda self: {"action_mask": [self.time < 2, 0]}), "no legal action.*step 2"),
+        (lambda: ONE, "same environment"),
+        (lambda: gymnasium.make_vec("CartPole-v1", 2), "a single gymnasium.Env"),
+        ("pettingzoo:pettingzoo.classic.tictactoe_v3", "turn-based"),
+        ("pettingzoo:no_such_module", "No module named 'no_such_module'"),
+        ("nowhere.py:make", "no file"),
+        (f"{runs.ENVS}:Ech", "Did you mean 'Echo'"),
+        (runs.ENVS, "Name the function"),
+    ],
+)
+def test_a_broken_environment_is_explained(game, message):
+    with pytest.raises(SparringError, match=message):
+        sparring.evaluate("random", game=game, episodes=2)
