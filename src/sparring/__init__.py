@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from sparring.api.agent import load as load
     from sparring.api.environments import make_gymnasium as make_gymnasium
     from sparring.api.environments import make_pettingzoo as make_pettingzoo
+    from sparring.api.environments import make_smac as make_smac
     from sparring.api.evaluating import evaluate as evaluate
     from sparring.api.training import Run as Run
     from sparring.api.training import resume as resume
@@ -27,6 +28,7 @@ _HOMES = {
     "list": "catalogue",
     "make_gymnasium": "environments",
     "make_pettingzoo": "environments",
+    "make_smac": "environments",
     "evaluate": "evaluating",
     "Run": "training",
     "resume": "training",

@@ -2,11 +2,9 @@
 
 import functools
 import importlib
-import importlib.util
 import inspect
 import re
 import sys
-import zlib
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -15,9 +13,13 @@ import gymnasium
 import pettingzoo
 from pettingzoo.utils.conversions import aec_to_parallel
 
-from sparring.adapters.host.batch import HostGame
+from sparring.adapters import jaxmarl
+from sparring.adapters.host import starcraft
+from sparring.adapters.host.batch import Adapter, HostGame, close
 from sparring.adapters.host.gymnasium import GymnasiumCopy
 from sparring.adapters.host.pettingzoo import PettingZooCopy
+from sparring.adapters.host.smac import SmacCopy, speaks_smac
+from sparring.adapters.user_code import find_function
 from sparring.core.errors import SparringError, choose, failure, unknown
 from sparring.core.protocols import Game
 from sparring.core.seeds import Purpose
@@ -28,7 +30,19 @@ Factory = Callable[..., Any]
 UNNAMED = "python:"
 """Starts the name of a factory that no file and function name can find again."""
 
-_PACKAGES = {"Box2D": "box2d pygame-ce", "pygame": "pygame-ce", "mpe2": "mpe2", "ale_py": "ale-py"}
+_PACKAGES = {
+    "Box2D": "box2d pygame-ce",
+    "pygame": "pygame-ce",
+    "mpe2": "mpe2",
+    "ale_py": "ale-py",
+    "jaxmarl": "jaxmarl",
+}
+_MAKERS: dict[str, Factory] = {
+    "gym": gymnasium.make,
+    "smac": starcraft.make_smac,
+    "smacv2": starcraft.make_smacv2,
+    "jaxmarl": jaxmarl.make,
+}
 
 
 def is_outside(name: str) -> bool:
@@ -37,7 +51,7 @@ def is_outside(name: str) -> bool:
 
 def runs_code(name: str) -> bool:
     """Whether opening this game imports a module that its name chooses."""
-    return is_outside(name) and not re.fullmatch(r"gym:[^:]*", name)
+    return is_outside(name) and not re.fullmatch(rf"({'|'.join(_MAKERS)}):[^:]*", name)
 
 
 def canonical(name: str) -> str:
@@ -50,7 +64,7 @@ def canonical(name: str) -> str:
         return f"{Path(file).expanduser().resolve()}:{function}"
     if name.startswith(UNNAMED):
         return name
-    source = choose("kind of game", f"{source}:", ["gym:", "pettingzoo:"])
+    source = choose("kind of game", f"{source}:", [f"{kind}:" for kind in (*_MAKERS, "pettingzoo")])
     if source == "gym:" and ":" not in rest:
         return choose("game", source + rest, [source + known for known in gymnasium.registry])
     return source + rest
@@ -72,15 +86,30 @@ def open_outside(name: str, options: dict[str, Any], factory: Factory | None = N
     env = make()
     if isinstance(env, Game):
         return env
-    adapter = GymnasiumCopy if isinstance(env, gymnasium.Env) else PettingZooCopy
     try:
+        if jaxmarl.speaks_jaxmarl(env):
+            return jaxmarl.JaxMarlGame(env, portable(name))
+        adapter = _adapter(name, env)
         spec = adapter.describe(env, portable(name), Purpose.TRAINING.value[0])
     except SparringError:
         raise
     except Exception as error:
         raise failure(f"{name} failed in its first reset", error) from error
-    env.close()
+    close(env)
     return HostGame(spec, make, adapter)
+
+
+def _adapter(name: str, env: Any) -> Adapter:
+    if speaks_smac(env):
+        return SmacCopy
+    if isinstance(env, gymnasium.Env):
+        return GymnasiumCopy
+    if isinstance(env, pettingzoo.ParallelEnv):
+        return PettingZooCopy
+    raise SparringError(
+        f"{name} returned a {type(env).__name__}. It must return a single gymnasium.Env, a "
+        "pettingzoo.ParallelEnv, a SMAC or JaxMARL environment, or a compiled sparring game."
+    )
 
 
 def _make(name: str, factory: Factory | None, options: dict[str, Any]) -> Any:
@@ -95,18 +124,13 @@ def _make(name: str, factory: Factory | None, options: dict[str, Any]) -> Any:
         if not env.metadata.get("is_parallelizable"):
             raise SparringError(f"{name} is turn-based (AEC), which is not supported.")
         return aec_to_parallel(env)
-    if not isinstance(env, gymnasium.Env | pettingzoo.ParallelEnv | Game):
-        raise SparringError(
-            f"{name} returned a {type(env).__name__}. It must return a single gymnasium.Env, "
-            "a pettingzoo.ParallelEnv or a compiled sparring game."
-        )
     return env
 
 
 def _factory(name: str) -> Factory:
     source, _, rest = name.partition(":")
-    if source == "gym":
-        return functools.partial(gymnasium.make, rest)
+    if source in _MAKERS:
+        return functools.partial(_MAKERS[source], rest)
     if source == "pettingzoo":
         module = importlib.import_module(rest)
         return getattr(module, "parallel_env", None) or module.env
@@ -116,28 +140,7 @@ def _factory(name: str) -> Factory:
             "Python, or --game FILE.py:FUNCTION on the command line."
         )
     file, _, function = name.rpartition(":")
-    functions = {key: value for key, value in vars(_import(Path(file))).items() if callable(value)}
-    return functions[choose(f"function in {file}", function, functions)]
-
-
-def _import(file: Path) -> Any:
-    if not file.is_file():
-        raise SparringError(f"There is no file {file}.")
-    stamp = zlib.crc32(bytes(file) + file.read_bytes())
-    name = f"sparring_user_{stamp:08x}"
-    if name not in sys.modules:
-        spec = importlib.util.spec_from_file_location(name, file)
-        if spec is None or spec.loader is None:
-            raise SparringError(f"{file} is not a Python file.")
-        # As when it is run as a script, the file can import its neighbours.
-        sys.path.insert(0, str(file.parent))
-        sys.modules[name] = importlib.util.module_from_spec(spec)
-        try:
-            spec.loader.exec_module(sys.modules[name])
-        except BaseException:
-            del sys.modules[name]
-            raise
-    return sys.modules[name]
+    return find_function(Path(file), function)
 
 
 def _explain(name: str, factory: Factory | None, options: dict, error: Exception) -> SparringError:
@@ -148,7 +151,8 @@ def _explain(name: str, factory: Factory | None, options: dict, error: Exception
     unexpected = re.search(r"unexpected keyword argument '(\w+)'", str(error))
     if unexpected and unexpected[1] in options and factory is not None:
         known = [f"game.{key}" for key in _parameters(name, factory)]
-        return unknown("setting", f"game.{unexpected[1]}", known)
+        if known:
+            return unknown("setting", f"game.{unexpected[1]}", known)
     return failure(f"{name} could not be made", error)
 
 
@@ -162,4 +166,5 @@ def _parameters(name: str, factory: Factory) -> list[str]:
         extra = ["max_episode_steps"]
     elif source == "pettingzoo":
         factory = getattr(sys.modules[rest], "raw_env", factory)
-    return [*inspect.signature(factory).parameters, *extra]
+    parameters = inspect.signature(factory).parameters.values()
+    return [one.name for one in parameters if one.kind is not one.VAR_KEYWORD] + extra

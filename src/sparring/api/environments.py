@@ -1,4 +1,4 @@
-"""`make_gymnasium` and `make_pettingzoo`."""
+"""Compiled games as other libraries' environments."""
 
 import os
 from typing import Any
@@ -6,6 +6,7 @@ from typing import Any
 from sparring.adapters.exported.gymnasium import GymnasiumGame
 from sparring.adapters.exported.match import Match
 from sparring.adapters.exported.pettingzoo import PettingZooGame
+from sparring.adapters.exported.smac import SmacGame
 from sparring.adapters.host.batch import HostGame
 from sparring.adapters.sources import Factory
 from sparring.api.evaluating import PlayerName
@@ -37,6 +38,18 @@ def make_pettingzoo(
 ) -> PettingZooGame:
     """As `make_gymnasium`. With `against="learner"`, the caller plays every side."""
     return PettingZooGame(_match(game, side, against, set, options))
+
+
+def make_smac(
+    game: str | Factory,
+    *,
+    seed: int | None = None,
+    continuing_episode: bool = False,
+    set: tables.Overrides = (),
+    **options: Any,
+) -> SmacGame:
+    """A compiled game with the methods of SMAC's `StarCraft2Env`."""
+    return SmacGame(_match(game, None, None, set, options), seed, continuing_episode)
 
 
 def _match(

@@ -5,15 +5,18 @@ import os
 from pathlib import Path
 
 from sparring.adapters.sources import Factory
+from sparring.analysis.joint_values import joint_values
 from sparring.api.arguments import given, named, plain_file_errors
 from sparring.core.errors import SparringError
 from sparring.core.seeds import Purpose
 from sparring.engine.evaluation import Evaluation, Evaluator
+from sparring.games.matrix.game import TEAM, Matrix
 from sparring.nets.acting import reads_of
+from sparring.nets.chooser import Chooser
 from sparring.runs import tables
 from sparring.runs.assembly import evaluation_shape
 from sparring.runs.fixture import arrange
-from sparring.runs.players import find_player
+from sparring.runs.players import Trained, find_player
 
 PlayerName = str | os.PathLike[str]
 
@@ -40,7 +43,8 @@ def evaluate(
         raise SparringError(f"{file} exists. Remove it, or choose another --out.")
     asked = {"against": named(against), "episodes": episodes, "seed": seed, "sample": sample}
     wishes = tables.merge(tables.nest(set), given(eval=asked))
-    fixture = arrange(find_player(os.fspath(player)), game, side, wishes)
+    found = find_player(os.fspath(player))
+    fixture = arrange(found, game, side, wishes)
     arena, settings, policies = fixture.arena, fixture.settings, fixture.policies
     shape = evaluation_shape(arena.game, settings.episodes)
     evaluator = Evaluator(
@@ -48,6 +52,14 @@ def evaluate(
     )
     with contextlib.closing(evaluator.collector):
         result = evaluator.play(policies, settings.episodes, Purpose.TESTING, settings.seed)
+    chooser = policies.get(TEAM)
+    if (
+        isinstance(arena.game, Matrix)
+        and isinstance(found, Trained)
+        and isinstance(chooser, Chooser)
+    ):
+        mixing = found.file.critic(arena.game.spec, fixture.side)
+        result.details["joint_values"] = joint_values(arena.game, chooser, mixing)
     if file:
         file.parent.mkdir(parents=True, exist_ok=True)
         with file.open("x", encoding="utf-8", newline="") as stream:

@@ -26,6 +26,8 @@ class Run:
     """A finished run. It can be given wherever a player or a path is asked for."""
 
     path: Path
+    recipe: str
+    """The algorithm and its main settings, in words."""
     steps: int
     seconds: float
     test: Evaluation
@@ -42,7 +44,7 @@ class Run:
 
     def to_dict(self) -> dict[str, Any]:
         own = {"run": str(self.path), "steps": self.steps, "seconds": round(self.seconds, 2)}
-        return own | self.test.to_dict()
+        return own | {"recipe": self.recipe} | self.test.to_dict()
 
     def __fspath__(self) -> str:
         return str(self.path)
@@ -120,5 +122,5 @@ def _sit(session: Session, folder: Folder, clock: Clock, watcher: Watcher | None
     command = subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)
     with interrupts.deferred(f"Stopped and saved. To go on: {command}") as pulse:
         test = session.run(folder, clock, pulse, watcher)
-    factory = session.config.arena.factory
-    return Run(folder.path, session.position.steps, clock.seconds(), test, factory)
+    config, steps = session.config, session.position.steps
+    return Run(folder.path, config.recipe, steps, clock.seconds(), test, config.arena.factory)

@@ -38,7 +38,7 @@ def train(
     """Train an agent.
 
     Args:
-        game: A built-in game, gym:ID, pettingzoo:MODULE or FILE.py:FUNCTION.
+        game: A built-in game, gym:ID, FILE.py:FUNCTION, or another kind that `list` shows.
         algo: The algorithm. Left out, the one that suits the game.
         preset: fast (the default) learns soonest; paper is the published recipe.
         steps: The budget, in environment steps.

@@ -63,13 +63,15 @@ def progress() -> Iterator[Callable[[Result], None]]:
         yield watch
 
 
-def evaluation(result: Result) -> Table:
-    return _rows(_scores(result))
+def evaluation(result: Result) -> Group:
+    return Group(_rows(_scores(result)), *map(_stage, result.get("joint_values", [])))
 
 
 def run(result: Result) -> Table:
     trained = f"{result['steps']:,} steps in {result['seconds']:.1f} s"
-    return _rows({"run": result["run"], "trained": trained, **_scores(result)})
+    return _rows(
+        {"run": result["run"], "recipe": result["recipe"], "trained": trained, **_scores(result)}
+    )
 
 
 def catalogue(result: Result) -> Group:
@@ -84,6 +86,22 @@ def catalogue(result: Result) -> Group:
     return Group(
         "Games", _rows(games | result["outside"]), "\nAlgorithms", _rows(result["algorithms"])
     )
+
+
+def _stage(stage: Result) -> Table:
+    """A matrix game's payoffs, with the learned values beside them."""
+    import numpy as np
+
+    table = Table(
+        f"payoffs at {stage['stage']}", "learned team value", "each agent's values", box=None
+    )
+    table.padding = (1, 2, 0, 1)
+    texts = [
+        np.array2string(np.array(stage[key]), precision=2, floatmode="fixed", suppress_small=True)
+        for key in ("payoffs", "learned")
+    ]
+    table.add_row(*texts, "\n".join(" ".join(f"{q:6.2f}" for q in own) for own in stage["agents"]))
+    return table
 
 
 def _scores(result: Result) -> dict[str, str]:

@@ -87,6 +87,9 @@ class Learner(Protocol):
     def policy(self, state: Tree) -> Mapping[str, Policy]:
         """The exploring policy of each group of the side."""
 
+    def critic(self, state: Tree) -> Tree:
+        """What a policy file keeps beside the policies, to show what they expect. May be None."""
+
     def update(
         self, state: Tree, chunk: Chunk, progress: Array, key: Array
     ) -> tuple[Tree, dict[str, Any]]:

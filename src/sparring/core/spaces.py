@@ -82,9 +82,12 @@ class Continuous:
 
     def to_env(self, actions: np.ndarray) -> list[Any]:
         """A batch of a policy's actions, as the environment takes them."""
+        return list(self.stretch(actions).astype(self.dtype).reshape(-1, *self.shape))
+
+    def stretch(self, actions: Any) -> Any:
+        """Flat actions within the bounds. Takes NumPy and JAX arrays."""
         low, high, middle, reach = self._scale
-        inside = np.minimum(np.maximum(middle + reach * actions, low), high)
-        return list(inside.astype(self.dtype).reshape(-1, *self.shape))
+        return (actions * reach + middle).clip(low, high)
 
     @cached_property
     def _scale(self) -> tuple[np.ndarray, ...]:

@@ -24,12 +24,14 @@ DEFAULT_CAP = 10_000
 """The steps after which an episode is given up, where a game states no limit of its own."""
 
 
-@dataclass(frozen=True, repr=False)
+@dataclass(frozen=True, repr=False, eq=False)
 class Evaluation:
     spec: GameSpec
     side: SideSpec
-    seeds: np.ndarray = field(compare=False)
-    played: Episodes = field(compare=False)
+    seeds: np.ndarray
+    played: Episodes
+    details: dict[str, Any] = field(default_factory=dict)
+    """What only some games add, such as a matrix game's `joint_values`."""
 
     @property
     def episodes(self) -> int:
@@ -66,7 +68,7 @@ class Evaluation:
     def to_dict(self) -> dict[str, Any]:
         names = ("episodes", "score", "interval", "mean_return", "mean_length", "ends", "facts")
         interval = [bound if math.isfinite(bound) else None for bound in self.interval]
-        return {name: getattr(self, name) for name in names} | {"interval": interval}
+        return {name: getattr(self, name) for name in names} | {"interval": interval} | self.details
 
     def write_csv(self, file: TextIO) -> None:
         """One line for each episode."""

@@ -4,8 +4,6 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Annotated, Any
 
-import jax
-import numpy as np
 from annotated_types import Interval
 
 from sparring.core.protocols import Policy
@@ -13,6 +11,7 @@ from sparring.core.ranges import Count, Seed
 from sparring.core.seeds import Purpose
 from sparring.engine.evaluation import Evaluation, Evaluator
 from sparring.engine.position import Position
+from sparring.engine.trainer import Kept
 
 Policies = Mapping[str, Policy]
 EpisodeCount = Annotated[int, Interval(ge=1, le=10_000_000)]
@@ -41,28 +40,28 @@ class Judge:
         opponents: Policies,
         settings: EvalSettings,
         stop_at: float | None,
-        first: Policies,
+        first: Kept,
     ) -> None:
         self.evaluator, self.opponents = evaluator, opponents
         self.settings, self.stop_at = settings, stop_at
-        self.best = _kept(first)
+        self.best = first
         self.pulse: Callable[[], None] = lambda: None
 
-    def review(self, policies: Policies, position: Position) -> Evaluation:
+    def review(self, kept: Kept, position: Position) -> Evaluation:
         """A periodic evaluation. Updates the best policy, and plans the next one."""
-        result = self._play(policies, self.settings.periodic_episodes, Purpose.SELECTING)
+        result = self._play(kept, self.settings.periodic_episodes, Purpose.SELECTING)
         position.evaluated = position.steps
         position.next_evaluation = self._next(position.steps, int(result.played.length.sum()))
         if self.stop_at is not None and result.score >= self.stop_at:
             # A few episodes can be lucky, so the full number has to agree.
-            result = self._play(policies, self.settings.episodes, Purpose.SELECTING)
+            result = self._play(kept, self.settings.episodes, Purpose.SELECTING)
             position.over = result.score >= self.stop_at
         if position.over or position.best is None or _merit(result) >= position.best:
-            self._crown(policies, result, position)
+            self._crown(kept, result, position)
         return result
 
     def conclude(
-        self, last: Policies, position: Position, deadline: Callable[[float], Callable[[], bool]]
+        self, last: Kept, position: Position, deadline: Callable[[float], Callable[[], bool]]
     ) -> Evaluation:
         """Settle the best policy and test it. `deadline(share)` tells when that share is up."""
         episodes = self.settings.episodes
@@ -75,18 +74,18 @@ class Judge:
         return self._play(self.best, episodes, Purpose.TESTING, deadline(1))
 
     def _play(
-        self, ours: Policies, episodes: int, purpose: Purpose, late: Callable[[], bool] = bool
+        self, ours: Kept, episodes: int, purpose: Purpose, late: Callable[[], bool] = bool
     ) -> Evaluation:
         side = [group.name for group in self.evaluator.side.groups]
-        policies = {**{group: ours[group] for group in side}, **self.opponents}
+        policies = {**{group: ours.policies[group] for group in side}, **self.opponents}
         if not self.settings.sample:
             policies = {group: policy.greedy() for group, policy in policies.items()}
         return self.evaluator.play(
             policies, episodes, purpose, self.settings.seed, self.pulse, late
         )
 
-    def _crown(self, policies: Policies, result: Evaluation, position: Position) -> None:
-        self.best = _kept(policies)
+    def _crown(self, kept: Kept, result: Evaluation, position: Position) -> None:
+        self.best = kept
         position.best, position.best_steps = _merit(result), position.steps
 
     def _next(self, steps: int, cost: int) -> int:
@@ -100,7 +99,3 @@ class Judge:
 def _merit(result: Evaluation) -> tuple[float, float]:
     """Rates reach 1 early. After that, the return tells policies apart."""
     return result.score, result.mean_return
-
-
-def _kept(policies: Policies) -> Policies:
-    return jax.tree.map(np.array, policies)

@@ -7,10 +7,10 @@ from sparring.core.data import Tree
 from sparring.core.errors import DivergenceError, Interrupted, SparringError
 from sparring.engine.clock import Clock
 from sparring.engine.evaluation import Evaluation
-from sparring.engine.judge import Judge, Policies
+from sparring.engine.judge import Judge
 from sparring.engine.position import Position
 from sparring.engine.tally import Tally
-from sparring.engine.trainer import Trainer
+from sparring.engine.trainer import Kept, Trainer
 
 SNAPSHOTS = 20
 LOG_LINES = 100
@@ -22,11 +22,11 @@ class Recorder(Protocol):
 
     def log(self, position: Position, metrics: dict[str, float]) -> None: ...
 
-    def snapshot(self, policies: Policies, steps: int) -> None: ...
+    def snapshot(self, kept: Kept, steps: int) -> None: ...
 
-    def best(self, policies: Policies, steps: int, score: float | None = None) -> None: ...
+    def best(self, kept: Kept, steps: int, score: float | None = None) -> None: ...
 
-    def checkpoint(self, state: Tree, last: Policies, position: Position) -> None: ...
+    def checkpoint(self, state: Tree, last: Kept, position: Position) -> None: ...
 
 
 def whole_state(trainer: Trainer, judge: Judge) -> Tree:
@@ -71,9 +71,9 @@ class Loop:
                     self._save()
                 self._round(pulse)
             position.over = True
-            self.recorder.snapshot(self.trainer.policies(), position.steps)
+            self.recorder.snapshot(self.trainer.kept(), position.steps)
             self._save()
-            result = self.judge.conclude(self.trainer.policies(), position, self._deadline)
+            result = self.judge.conclude(self.trainer.kept(), position, self._deadline)
         except DivergenceError:
             raise
         except (Interrupted, SparringError):
@@ -106,11 +106,11 @@ class Loop:
         ):
             self._log()
         if passed(SNAPSHOTS):
-            self.recorder.snapshot(self.trainer.policies(), position.steps)
+            self.recorder.snapshot(self.trainer.kept(), position.steps)
 
     def _review(self) -> None:
         position, settings, began = self.position, self.judge.settings, self.clock.seconds()
-        result = self.judge.review(self.trainer.policies(), position)
+        result = self.judge.review(self.trainer.kept(), position)
         closing = (self.clock.seconds() - began) * (1 + 3 * settings.episodes / result.episodes)
         self.reserve = min(closing, (position.budget.amount - position.origin[1]) / 10)
         self._log({f"eval/{name}": value for name, value in _summary(result).items()})
@@ -129,7 +129,7 @@ class Loop:
     def _save(self) -> None:
         self._log()
         state = whole_state(self.trainer, self.judge)
-        self.recorder.checkpoint(state, self.trainer.policies(), self.position)
+        self.recorder.checkpoint(state, self.trainer.kept(), self.position)
         self.saved = self.clock.seconds()
 
 

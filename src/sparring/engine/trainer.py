@@ -6,10 +6,11 @@ from typing import NamedTuple
 
 import jax
 import numpy as np
+import psutil
 
 from sparring.adapters.sources import Playable
 from sparring.core.data import Chunk, Reads, Row, Tree
-from sparring.core.errors import DivergenceError
+from sparring.core.errors import DivergenceError, SparringError
 from sparring.core.protocols import Learner, Policy
 from sparring.core.rows import Weights
 from sparring.core.seeds import Purpose, episode_seeds
@@ -24,6 +25,13 @@ class Round(NamedTuple):
     episodes: Episodes
     metrics: dict[str, float]
     rows: Row
+
+
+class Kept(NamedTuple):
+    """What a policy file holds, in arrays of its own."""
+
+    policies: dict[str, Policy]
+    critic: Tree
 
 
 class Trainer:
@@ -42,7 +50,9 @@ class Trainer:
         self.side = self.spec.side(next(iter(learners)))
         self.learners = _on_device(dict(learners))
         rng = np.random.default_rng(seed)
-        self.learning = _on_device({name: one.init(rng, copies) for name, one in learners.items()})
+        learning = {name: one.init(rng, copies) for name, one in learners.items()}
+        _check_fits(learning)
+        self.learning = _on_device(learning)
         self.reads = functools.reduce(Reads.__or__, (one.reads for one in learners.values()))
         self.rollout = learners[self.side.name].rollout
         reads = self.reads | reads_of(fixed)
@@ -58,6 +68,10 @@ class Trainer:
             for side, learner in self.learners.items()
             for group, policy in learner.policy(self.learning[side]).items()
         }
+
+    def kept(self) -> Kept:
+        critic = self.learners[self.side.name].critic(self.learning[self.side.name])
+        return jax.tree.map(np.array, Kept(self.policies(), critic))
 
     @property
     def state(self) -> Tree:
@@ -96,7 +110,16 @@ class Trainer:
 
 def _on_device(tree: Tree) -> Tree:
     """Every leaf in a buffer of its own, so that each can be donated."""
-    return jax.device_put(jax.tree.map(np.array, tree))
+    return jax.tree.map(lambda leaf: jax.device_put(np.asarray(leaf), may_alias=False), tree)
+
+
+def _check_fits(learning: Tree) -> None:
+    size, memory = sum(leaf.nbytes for leaf in jax.tree.leaves(learning)), psutil.virtual_memory()
+    if 2 * size > 0.8 * memory.total:
+        raise SparringError(
+            f"Replay would take {size / 1e9:,.1f} GB, and as much again while it is saved, but "
+            f"this machine has {memory.total / 1e9:.1f} GB. Lower algo.buffer."
+        )
 
 
 @functools.partial(jax.jit, donate_argnames="learning")

@@ -8,9 +8,13 @@ from typing import Any
 import numpy as np
 
 from sparring.core.protocols import Learner, Policy
+from sparring.core.spaces import Continuous, Discrete
 from sparring.core.specs import GameSpec, GroupSpec, SideSpec
 from sparring.learners.ppo import PPO, PPOSettings
+from sparring.learners.q import QLearner
+from sparring.learners.q import settings as q
 from sparring.nets.actor import Actor
+from sparring.nets.chooser import Chooser, QNetSettings
 from sparring.nets.settings import NetSettings
 
 
@@ -18,18 +22,34 @@ from sparring.nets.settings import NetSettings
 class Algorithm:
     summary: str
     settings: type
-    """The frozen dataclass of the `algo.*` settings."""
-    make: Callable[[GameSpec, SideSpec, Any, NetSettings], Learner]
-    policy: Callable[[np.random.Generator, GroupSpec, NetSettings], Policy]
+    """The frozen dataclass of the `algo.*` settings. Its `recipe` puts them in words."""
+    net: type[NetSettings]
+    make: Callable[[GameSpec, SideSpec, Any, Any], Learner]
+    policy: Callable[[np.random.Generator, GroupSpec, Any], Policy]
     """Makes an untrained policy, into which a policy file's arrays fit."""
+    actions: tuple[type, ...]
+
+    def fits(self, side: SideSpec) -> bool:
+        return all(isinstance(group.action, self.actions) for group in side.groups)
 
 
 def _ppo(summary: str, central: bool) -> Algorithm:
-    return Algorithm(summary, PPOSettings, functools.partial(PPO, central=central), Actor)
+    make = functools.partial(PPO, central=central)
+    return Algorithm(summary, PPOSettings, NetSettings, make, Actor, (Discrete, Continuous))
+
+
+def _q(summary: str, settings: type) -> Algorithm:
+    return Algorithm(summary, settings, QNetSettings, QLearner, Chooser, (Discrete,))
 
 
 ALGORITHMS = {
     "ppo": _ppo("Proximal policy optimisation. For a team, the same as ippo.", central=False),
     "ippo": _ppo("PPO in which each agent's critic sees what that agent sees.", central=False),
     "mappo": _ppo("PPO with one critic that sees the whole team and the state.", central=True),
+    "dqn": _q("Deep Q learning. For a team, the same as iql.", q.QSettings),
+    "iql": _q("Q learning in which each agent learns for itself.", q.QSettings),
+    "vdn": _q("Q learning of a team's value as the sum of its agents'.", q.VDNSettings),
+    "qmix": _q("The team's value is a monotonic mix, made from the state.", q.QMIXSettings),
+    "qplex": _q("A dueling mix that can fit any consistent joint value.", q.QPLEXSettings),
+    "qtran": _q("A free joint value, tied to the agents' by two constraints.", q.QTRANSettings),
 }

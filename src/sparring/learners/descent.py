@@ -11,6 +11,7 @@ from sparring.core.data import Tree
 from sparring.maths.trees import zeros_of
 
 ADAM = optax.scale_by_adam(eps=1e-5)
+OPTIMISERS = {"adam": ADAM, "rmsprop": optax.scale_by_rms(decay=0.99, eps=1e-5, eps_in_sqrt=False)}
 
 
 def blank_optimiser(optimiser: optax.GradientTransformation, weights: Tree) -> Tree:

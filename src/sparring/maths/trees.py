@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Any, TypeVar
 
+import equinox as eqx
 import jax
 import jax.numpy as jnp
 import numpy as np
@@ -22,6 +23,13 @@ def zero_where(condition: Bool[Array, "..."], tree: T) -> T:
 
 def take(tree: T, index: Any) -> T:
     return jax.tree.map(lambda leaf: leaf[index], tree)
+
+
+def replaced(module: T, **parts: Any) -> T:
+    """A module with some of its fields replaced."""
+    return eqx.tree_at(
+        lambda old: [getattr(old, name) for name in parts], module, [*parts.values()]
+    )
 
 
 def zeros_of(function: Callable[..., T], *arguments: Any) -> T:

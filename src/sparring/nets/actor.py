@@ -11,6 +11,7 @@ from sparring.core.data import Tree, View
 from sparring.core.spaces import Continuous
 from sparring.core.specs import GroupSpec
 from sparring.maths.distributions import Categorical, Gaussian, masked
+from sparring.maths.trees import replaced
 from sparring.nets.layers import Dense, arrays, dense
 from sparring.nets.senses import Frames, Senses
 from sparring.nets.settings import NetSettings
@@ -66,4 +67,4 @@ class Actor(eqx.Module):
         return action, Memory(frames, hidden), extras
 
     def greedy(self) -> Self:
-        return eqx.tree_at(lambda actor: actor.noise, self, arrays(np.zeros(()))[0])
+        return replaced(self, noise=arrays(np.zeros(()))[0])

@@ -11,7 +11,7 @@ from jaxtyping import Array, Bool, Float
 from sparring.core.data import Tree
 from sparring.core.spaces import Field
 from sparring.maths.moments import Moments
-from sparring.maths.trees import select
+from sparring.maths.trees import replaced, select
 from sparring.nets.settings import NetSettings
 
 CLIP = 10.0
@@ -75,7 +75,7 @@ class Senses(eqx.Module):
         if self.moments is None:
             return self
         moments = self.moments.add(self._flatten(obs, counts.shape), counts)
-        return eqx.tree_at(lambda senses: senses.moments, self, moments)
+        return replaced(self, moments=moments)
 
     def _flatten(self, obs: Tree, batch: tuple[int, ...]) -> Float[Array, "*batch feature"]:
         parts = []

@@ -20,6 +20,16 @@ class NetSettings:
     agent_id: bool = True
 
     @property
+    def width(self) -> int:
+        """The number of features that a trunk gives."""
+        return self.memory_width or self.hidden[-1]
+
+    @property
+    def recipe(self) -> str:
+        layers = "MLP " + "-".join(map(str, self.hidden))
+        return f"{layers} and GRU {self.memory_width}" if self.memory_width else layers
+
+    @property
     def memory_width(self) -> int:
         """The width of the GRU, or zero for none."""
         if self.memory == "gru" or self.memory is True:

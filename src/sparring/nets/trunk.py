@@ -36,7 +36,7 @@ class Trunk(eqx.Module):
 
     @property
     def width(self) -> int:
-        return self.net.memory_width or self.net.hidden[-1]
+        return self.net.width
 
     def memory(self, copies: int, agents: int) -> Hidden:
         if self.gru is None:

@@ -13,6 +13,7 @@ from sparring.nets.acting import reads_of
 from sparring.runs.config import Config
 from sparring.runs.players import Player, find_player, opponents
 from sparring.runs.policy_file import Header
+from sparring.runs.tables import as_table
 
 MAX_CHUNK_BYTES = 4e9
 EVALUATION_ROLLOUT = 32
@@ -42,7 +43,7 @@ def build_judge(config: Config, trainer: Trainer, against: Player | None) -> Jud
     else:
         shape = evaluation_shape(arena.game, settings.periodic_episodes)
     evaluator = Evaluator(arena.game, side, arena.weights, reads, shape, settings.max_steps)
-    return Judge(evaluator, rivals, settings, config.run.stop_at, trainer.policies())
+    return Judge(evaluator, rivals, settings, config.run.stop_at, trainer.kept())
 
 
 def evaluation_shape(game: Playable, episodes: int) -> tuple[int, int]:
@@ -59,8 +60,9 @@ def policy_header(config: Config) -> Header:
         rewards=arena.rewards,
         side=config.side.name,
         groups=config.side.groups,
-        net=config.net,
         algo=config.algo,
+        settings=as_table(config.settings),
+        net=as_table(config.net),
         seed=config.run.seed,
     )
 

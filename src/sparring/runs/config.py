@@ -53,6 +53,10 @@ class Config:
     run: RunSettings
     eval: EvalSettings
 
+    @property
+    def recipe(self) -> str:
+        return f"{self.algo}: {self.net.recipe}, {self.settings.recipe}"
+
     def table(self) -> Table:
         """Everything, defaults included, so that reading it back repeats the run."""
         packages = {name: version(name) for name in ("sparring", "jax", "numpy", "gymnasium")}
@@ -85,13 +89,17 @@ def resolve(game: str | Factory | None, *layers: Table) -> Config:
     if overrides := _side_overrides(section(wishes, "side"), arena, side):
         rest = {key: value for key, value in wishes.items() if key != "side"}
         return resolve(named, rest, overrides)
+    if not ALGORITHMS[algo].fits(side):
+        able = ", ".join(name for name, other in ALGORITHMS.items() if other.fits(side))
+        kinds = " or ".join(kind.__name__.lower() for kind in ALGORITHMS[algo].actions)
+        raise SparringError(f"{algo} needs {kinds} actions, unlike {name}. These fit it: {able}.")
     own = {key: value for key, value in section(table, "algo").items() if key != "name"}
     return Config(
         arena=arena,
         side=side,
         algo=algo,
         settings=tables.build(ALGORITHMS[algo].settings, own, "algo"),
-        net=tables.build(NetSettings, section(table, "net"), "net"),
+        net=tables.build(ALGORITHMS[algo].net, section(table, "net"), "net"),
         run=dataclasses.replace(run, side=side.name),
         eval=tables.build(EvalSettings, section(table, "eval"), "eval"),
     )

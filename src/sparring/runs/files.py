@@ -1,8 +1,10 @@
 """Files of arrays: written whole or not at all, checked when read, and never pickled."""
 
+import contextlib
 import json
 import os
 import zlib
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -17,15 +19,20 @@ FORMAT = 1
 Arrays = dict[str, np.ndarray]
 
 
-def write_whole(path: Path, content: bytes) -> None:
-    """Whenever the process dies or the disk fills, `path` holds its old content or the new."""
+@contextlib.contextmanager
+def whole(path: Path) -> Iterator[Path]:
+    """Gives a file to write, which then takes the place of `path`.
+
+    Whenever the process dies or the disk fills, `path` holds its old content or all of the new.
+    """
     partial = path.with_name(f".{path.name}.partial")
     try:
-        with partial.open("wb") as file:
-            file.write(content)
-            file.flush()
+        yield partial
+        with partial.open("rb+") as file:
             os.fsync(file.fileno())
         partial.replace(path)
+    except safetensors.SafetensorError as error:
+        raise SparringError(f"{path} could not be written: {error}") from error
     finally:
         partial.unlink(missing_ok=True)
 
@@ -35,7 +42,8 @@ def save(path: Path, kind: str, tree: Tree, header: dict[str, Any]) -> None:
     text = json.dumps(header, default=str)
     metadata = {"sparring": kind, "version": str(FORMAT), "header": text}
     metadata["checksum"] = _checksum(text, arrays)
-    write_whole(path, safetensors.numpy.save(arrays, metadata))
+    with whole(path) as partial:
+        safetensors.numpy.save_file(arrays, partial, metadata)
 
 
 def load(path: Path, kind: str) -> tuple[Arrays, dict[str, Any]]:

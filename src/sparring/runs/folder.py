@@ -57,7 +57,8 @@ class Folder:
         return tables.read(self.config)
 
     def write_config(self, text: str) -> None:
-        files.write_whole(self.config, text.encode())
+        with files.whole(self.config) as partial:
+            partial.write_bytes(text.encode())
 
     def refuse_if_used(self) -> None:
         ours = (self.config, self.metrics, self.best, self.last)

@@ -1,7 +1,6 @@
 """Policy files: everything needed to act, and nothing that can run code."""
 
 import dataclasses
-from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -10,12 +9,13 @@ import jax
 import numpy as np
 import pydantic
 
+from sparring.core.data import Tree
 from sparring.core.errors import SparringError, choose
 from sparring.core.protocols import Policy
 from sparring.core.specs import GameSpec, GroupSpec, SideSpec
+from sparring.engine.trainer import Kept
 from sparring.learners import ALGORITHMS
-from sparring.nets.settings import NetSettings
-from sparring.runs import files
+from sparring.runs import files, tables
 
 
 @dataclass(frozen=True)
@@ -26,16 +26,17 @@ class Header:
     rewards: dict[str, float]
     side: str
     groups: tuple[GroupSpec, ...]
-    net: NetSettings
     algo: str
+    settings: dict[str, Any]
+    net: dict[str, Any]
     seed: int
     steps: int = 0
     score: float | None = None
     """On the test seeds. Only a finished run's best policy has one."""
 
 
-def save(path: Path, policies: Mapping[str, Policy], header: Header) -> None:
-    files.save(path, "policy", dict(policies), dataclasses.asdict(header))
+def save(path: Path, kept: Kept, header: Header) -> None:
+    files.save(path, "policy", kept, dataclasses.asdict(header))
 
 
 class PolicyFile:
@@ -48,17 +49,24 @@ class PolicyFile:
             problem = error.errors()[0]
             place = ".".join(map(str, problem["loc"]))
             raise SparringError(f"{path} has a bad {place}: {problem['msg']}.") from error
+        self.algorithm = ALGORITHMS[choose("algorithm", self.header.algo, ALGORITHMS)]
+        self.net = tables.build(self.algorithm.net, self.header.net, "net")
 
     def policies(self, groups: tuple[GroupSpec, ...]) -> dict[str, Policy]:
         """The stored networks, for the groups that they were trained on or others like them."""
-        make = ALGORITHMS[choose("algorithm", self.header.algo, ALGORITHMS)].policy
         rng, misfit = np.random.default_rng(0), f"{self.path} does not fit this number of agents"
         blank = {
-            own.name: make(rng, group, self.header.net)
+            own.name: self.algorithm.policy(rng, group, self.net)
             for own, group in zip(self.header.groups, groups, strict=True)
         }
-        filled = jax.device_put(files.fill(blank, self.arrays, misfit))
+        filled = jax.device_put(files.fill(Kept(blank, None), self.arrays, misfit).policies)
         return {group.name: filled[name] for name, group in zip(blank, groups, strict=True)}
+
+    def critic(self, spec: GameSpec, side: SideSpec) -> Tree:
+        settings: object = tables.build(self.algorithm.settings, self.header.settings, "algo")
+        learner = self.algorithm.make(spec, side, settings, self.net)
+        blank = Kept({}, learner.critic(learner.init(np.random.default_rng(0), 1)))
+        return files.fill(blank, self.arrays, f"{self.path} does not fit {spec.name}").critic
 
     def seat(self, spec: GameSpec, side: SideSpec) -> dict[str, Policy]:
         """The policies of a side of a game, or an error that says why they do not fit it."""

@@ -4,8 +4,11 @@ import dataclasses
 import json
 import time
 from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any
 
+import jax
+import numpy as np
 import pydantic
 from tensorboardX.event_file_writer import EventsWriter
 from tensorboardX.proto.event_pb2 import Event, SessionLog
@@ -13,8 +16,8 @@ from tensorboardX.proto.summary_pb2 import Summary
 
 from sparring.core.data import Tree
 from sparring.core.errors import SparringError
-from sparring.engine.judge import Policies
 from sparring.engine.position import Position
+from sparring.engine.trainer import Kept
 from sparring.runs import files, policy_file
 from sparring.runs.folder import Folder
 from sparring.runs.policy_file import Header
@@ -55,6 +58,8 @@ class FolderRecorder:
         self, folder: Folder, header: Header, start: Checkpoint | None, watcher: Watcher | None
     ) -> None:
         self.folder, self.header, self.watcher = folder, header, watcher
+        self.writer = ThreadPoolExecutor(1)
+        self.writing: Future | None = None
         steps = start.position.steps if start else 0
         for series in (folder.checkpoints, folder.snapshots):
             series.path.mkdir(exist_ok=True)
@@ -80,25 +85,37 @@ class FolderRecorder:
         if self.watcher:
             self.watcher(line | {"share": position.share})
 
-    def snapshot(self, policies: Policies, steps: int) -> None:
+    def snapshot(self, kept: Kept, steps: int) -> None:
         header = dataclasses.replace(self.header, steps=steps)
-        policy_file.save(self.folder.snapshots.at(steps), policies, header)
+        policy_file.save(self.folder.snapshots.at(steps), kept, header)
 
-    def best(self, policies: Policies, steps: int, score: float | None = None) -> None:
+    def best(self, kept: Kept, steps: int, score: float | None = None) -> None:
         header = dataclasses.replace(self.header, steps=steps, score=score)
-        policy_file.save(self.folder.best, policies, header)
+        policy_file.save(self.folder.best, kept, header)
 
-    def checkpoint(self, state: Tree, last: Policies, position: Position) -> None:
-        series = self.folder.checkpoints
+    def checkpoint(self, state: Tree, last: Kept, position: Position) -> None:
+        """Copies the state, and leaves the writing to a thread, since replay can be gigabytes."""
+        self.wait()
         logged = self.folder.metrics.stat().st_size
         header = {"position": dataclasses.asdict(position), "logged_bytes": logged}
-        files.save(series.at(position.steps), "checkpoint", state, header)
-        for old in series.steps()[:-KEPT_CHECKPOINTS]:
-            series.at(old).unlink()
-        policy_file.save(
-            self.folder.last, last, dataclasses.replace(self.header, steps=position.steps)
-        )
+        copied = jax.tree.map(np.array, state)
+        self.writing = self.writer.submit(self._write, copied, last, position.steps, header)
+
+    def wait(self) -> None:
+        """Returns once the latest checkpoint is on disk, or raises what stopped it."""
+        writing, self.writing = self.writing, None
+        if writing is not None:
+            writing.result()
 
     def close(self) -> None:
         self.metrics.close()
         self.events.close()
+        self.writer.shutdown()
+        self.wait()
+
+    def _write(self, state: Tree, last: Kept, steps: int, header: dict[str, Any]) -> None:
+        series = self.folder.checkpoints
+        files.save(series.at(steps), "checkpoint", state, header)
+        for old in series.steps()[:-KEPT_CHECKPOINTS]:
+            series.at(old).unlink()
+        policy_file.save(self.folder.last, last, dataclasses.replace(self.header, steps=steps))

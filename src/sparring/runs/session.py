@@ -45,15 +45,16 @@ class Session(contextlib.ExitStack):
     ) -> Evaluation:
         folder.write_config(self.text)
         recorder = FolderRecorder(folder, assembly.policy_header(self.config), self.start, watcher)
-        self.callback(recorder.close)
-        if self.position.best is not None and not self.position.over:
-            recorder.best(self.judge.best, self.position.best_steps)
-        period = self.config.run.checkpoint_seconds
-        return Loop(self.trainer, self.judge, recorder, self.position, clock, period).run(pulse)
+        with contextlib.closing(recorder):
+            if self.position.best is not None and not self.position.over:
+                recorder.best(self.judge.best, self.position.best_steps)
+            period = self.config.run.checkpoint_seconds
+            return Loop(self.trainer, self.judge, recorder, self.position, clock, period).run(pulse)
 
     def _restore(self, start: Checkpoint) -> None:
         template = whole_state(self.trainer, self.judge)
         state = files.fill(template, start.arrays, "The checkpoint does not fit config.toml")
+        start.arrays.clear()  # Or the session would hold a second replay for as long as it lasts.
         self.trainer.state, self.judge.best = state, state["best"]
         self.position, budget = start.position, self.config.run.budget
         if budget != self.position.budget:

@@ -2,6 +2,7 @@
 
 import contextlib
 import dataclasses
+import inspect
 import tomllib
 import typing
 from collections.abc import Iterable, Mapping
@@ -79,9 +80,10 @@ def section(table: Table, name: str) -> Table:
 def build(kind: type[T], table: Table, prefix: str) -> T:
     """A settings dataclass from a table, with every key known and every value in range."""
     hints = typing.get_type_hints(kind, include_extras=True)
+    known = [f"{prefix}.{name}" for name in inspect.signature(kind).parameters]
     values = {}
     for key, value in table.items():
-        path = choose("setting", f"{prefix}.{key}", [f"{prefix}.{name}" for name in hints])
+        path = choose("setting", f"{prefix}.{key}", known)
         name = path.removeprefix(f"{prefix}.")
         values[name] = checked(hints[name], value, path)
     return kind(**values)

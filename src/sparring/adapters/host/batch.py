@@ -8,6 +8,7 @@ import numpy as np
 
 from sparring.adapters.host.gymnasium import GymnasiumCopy
 from sparring.adapters.host.pettingzoo import PettingZooCopy
+from sparring.adapters.host.smac import SmacCopy
 from sparring.core.data import Reads, Row
 from sparring.core.errors import SparringError, failure
 from sparring.core.protocols import HostBatch, Policy
@@ -15,6 +16,7 @@ from sparring.core.rows import blank_row
 from sparring.core.specs import GameSpec
 
 MAX_COPIES = 4096
+Adapter = type[GymnasiumCopy] | type[PettingZooCopy] | type[SmacCopy]
 
 
 @dataclass(frozen=True)
@@ -23,7 +25,7 @@ class HostGame:
 
     spec: GameSpec
     make: Callable[[], Any]
-    adapter: type[GymnasiumCopy] | type[PettingZooCopy]
+    adapter: Adapter
 
     def open(self, copies: int, reads: Reads) -> HostBatch:
         return SerialBatch(self, copies, reads)
@@ -38,7 +40,7 @@ class SerialBatch:
         self.row = blank_row(game.spec, reads, copies)
         self.groups = game.spec.groups
         self.copies = [game.adapter(game.make(), game.spec, self.row, i) for i in range(copies)]
-        if len({id(copy.env.unwrapped) for copy in self.copies}) < copies:
+        if len({id(getattr(copy.env, "unwrapped", copy.env)) for copy in self.copies}) < copies:
             raise SparringError(
                 f"{game.spec.name} returns the same environment on every call. "
                 "It must make a new one each time."
@@ -77,4 +79,9 @@ class SerialBatch:
 
     def close(self) -> None:
         for copy in self.copies:
-            copy.env.close()
+            close(copy.env)
+
+
+def close(env: Any) -> None:
+    if hasattr(env, "close"):
+        env.close()

@@ -1,6 +1,5 @@
 """A PettingZoo parallel environment as one copy of a game."""
 
-import dataclasses
 from collections.abc import Collection
 from typing import Any
 
@@ -30,11 +29,10 @@ class PettingZooCopy:
 
     @staticmethod
     def describe(env: ParallelEnv, name: str, seed: int) -> GameSpec:
-        """Agents with the same spaces form a group, in the order of `possible_agents`."""
         observations, infos = env.reset(seed=seed)
         if not hasattr(env, "possible_agents"):
             raise SparringError(f"{name} must list every agent that can appear in possible_agents.")
-        groups: dict[GroupSpec, list[str]] = {}
+        kinds = {}
         informs = any(MASK in infos.get(agent, {}) for agent in env.agents)
         for agent in env.possible_agents:
             space = env.observation_space(agent)
@@ -44,15 +42,10 @@ class PettingZooCopy:
                 masked = find_mask(observations[agent], infos.get(agent)) is not None
                 for field in fields:
                     field.checked(observations[agent])
-            kind = GroupSpec("", (), fields, spaces.action(env.action_space(agent)), masked)
-            groups.setdefault(kind, []).append(str(agent))
-        stems = [agents[0].rstrip("_0123456789") for agents in groups.values()]
-        distinct = all(stems) and len(set(stems)) == len(stems)
-        named = tuple(
-            dataclasses.replace(kind, name=stem if distinct else agents[0], agents=tuple(agents))
-            for stem, (kind, agents) in zip(stems, groups.items(), strict=True)
-        )
-        return spaces.outside_spec(name, named, _state_field(env), None)
+            kinds[str(agent)] = GroupSpec(
+                "", (), fields, spaces.action(env.action_space(agent)), masked
+            )
+        return spaces.outside_spec(name, spaces.grouped(kinds), _state_field(env), None)
 
     def reset(self, seed: int) -> None:
         observations, infos = self.env.reset(seed=seed)

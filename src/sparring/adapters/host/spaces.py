@@ -1,5 +1,6 @@
 """Gymnasium's spaces, which PettingZoo also uses, as specs."""
 
+import dataclasses
 from typing import Any
 
 import numpy as np
@@ -39,6 +40,19 @@ def action(space: spaces.Space) -> Action:
         return Continuous(low, high, _ints(space.shape), str(space.dtype))
     raise SparringError(
         f"The action space {space} is not supported: use Discrete, or a Box of floats."
+    )
+
+
+def grouped(kinds: dict[str, GroupSpec]) -> tuple[GroupSpec, ...]:
+    """Agents of the same kind form a group, in the order given, named by their common stem."""
+    members: dict[GroupSpec, list[str]] = {}
+    for agent, kind in kinds.items():
+        members.setdefault(kind, []).append(agent)
+    stems = [agents[0].rstrip("_0123456789") for agents in members.values()]
+    distinct = all(stems) and len(set(stems)) == len(stems)
+    return tuple(
+        dataclasses.replace(kind, name=stem if distinct else agents[0], agents=tuple(agents))
+        for stem, (kind, agents) in zip(stems, members.items(), strict=True)
     )
 
 

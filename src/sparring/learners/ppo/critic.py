@@ -7,9 +7,6 @@ import equinox as eqx
 import numpy as np
 from jaxtyping import Array, Float
 
-from sparring.core.data import Row, Tree
-from sparring.core.spaces import Field
-from sparring.core.specs import GameSpec, SideSpec
 from sparring.maths.moments import Moments
 from sparring.nets.layers import Dense, dense
 from sparring.nets.memory import Clock
@@ -43,29 +40,3 @@ def new_critic(
 ) -> Critic:
     trunk = Trunk(rng, inputs, net, sets)
     return Critic(trunk, dense(rng, trunk.width, outputs, 1.0, sets))
-
-
-def central_fields(spec: GameSpec, side: SideSpec) -> tuple[Field, ...]:
-    """Every member's observation and the global state, as the observation of a single agent."""
-    fields = [
-        Field(
-            (group.size, *field.shape),
-            field.dtype,
-            (group.name, field.name),
-            field.categories * group.size,
-            field.start * group.size,
-        )
-        for group in side.groups
-        for field in group.observation
-    ]
-    if spec.state is not None:
-        fields.append(dataclasses.replace(spec.state, path=("state",)))
-    return tuple(fields)
-
-
-def central_observation(fields: tuple[Field, ...], rows: Row) -> Tree:
-    nested = {group: view.obs for group, view in rows.views.items()}
-    return {
-        field.name: rows.state if field.path == ("state",) else field.read(nested)
-        for field in fields
-    }

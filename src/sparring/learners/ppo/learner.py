@@ -13,13 +13,15 @@ from sparring.core.errors import SparringError
 from sparring.core.specs import GameSpec, GroupSpec, SideSpec
 from sparring.learners.descent import ADAM, blank_optimiser
 from sparring.learners.ppo import losses
-from sparring.learners.ppo.critic import Critic, central_fields, central_observation, new_critic
+from sparring.learners.ppo.critic import Critic, new_critic
 from sparring.learners.ppo.epochs import Batch, Inputs, Weights, run_epochs
 from sparring.learners.ppo.settings import PPOSettings
-from sparring.maths.moments import Moments
+from sparring.learners.targets import Presence, targets
+from sparring.maths.moments import Moments, mean_where
 from sparring.maths.schedules import fade
-from sparring.maths.trees import take
+from sparring.maths.trees import replaced, take
 from sparring.nets.actor import Actor, Memory
+from sparring.nets.central import central_observation, state_fields, team_fields
 from sparring.nets.layers import dense
 from sparring.nets.memory import Clock, unroll
 from sparring.nets.senses import Senses
@@ -70,6 +72,9 @@ class PPO(eqx.Module):
     def policy(self, state: dict[str, GroupState]) -> dict[str, Actor]:
         return {name: group.actor for name, group in state.items()}
 
+    def critic(self, state: dict[str, GroupState]) -> None:
+        return None
+
     def update(
         self, state: dict[str, GroupState], chunk: Chunk, progress: Array, key: PRNGKeyArray
     ) -> tuple[dict[str, GroupState], dict[str, Array]]:
@@ -87,7 +92,9 @@ class PPO(eqx.Module):
         actor = Actor(rng, group, self.net, self.settings.initial_deviation)
         sets = None if self.net.shared else group.size
         central = (
-            Senses(central_fields(self.spec, self.side), 1, self.net) if self.central else None
+            Senses(team_fields(self.side) + state_fields(self.spec), 1, self.net)
+            if self.central
+            else None
         )
         if central is not None:
             critic = new_critic(rng, central.width, group.size, self.net, None)
@@ -108,9 +115,8 @@ class PPO(eqx.Module):
     ) -> tuple[GroupState, dict[str, Array]]:
         view = chunk.rows.views[name]
         actor_inputs, critic_inputs, critic_memory, value = replay(name, state, chunk)
-        target, counts = losses.targets(
-            chunk.rows,
-            name,
+        target, counts = targets(
+            Presence.of(chunk.rows, name),
             chunk.rewards[name],
             value,
             self.side.shared_reward,
@@ -139,19 +145,15 @@ class PPO(eqx.Module):
             key,
         )
         senses = state.actor.senses.adapt(*take((view.obs, view.acts), np.s_[:-1]))
-        actor = eqx.tree_at(
-            lambda actor: (actor.senses, actor.trunk, actor.head),
-            state.actor,
-            (senses, weights.trunk, weights.head),
-        )
+        actor = replaced(state.actor, senses=senses, trunk=weights.trunk, head=weights.head)
         central = state.central
         if central is not None:
-            seen = central_observation(central.fields, take(chunk.rows, np.s_[:-1]))
+            seen = central_observation(central.fields, *take(chunk.rows[:2], np.s_[:-1]))
             central = central.adapt(seen, view.acts[:-1].any(-1, keepdims=True))
         rate_factor = losses.adapt_rate(state.rate_factor, metrics["kl"], settings.kl_target)
         metrics["learning_rate"] = rate
         metrics["explained_variance"] = losses.explained_variance(value[:-1], target, counts)
-        metrics["value"] = losses.mean_where(value[:-1], counts)
+        metrics["value"] = mean_where(value[:-1], counts)
         updated = (actor, weights.critic, optimiser, central, critic_memory, returns, rate_factor)
         return GroupState(*updated), metrics
 
@@ -173,7 +175,7 @@ def replay(
         x = features
     elif state.central is not None:
         clock = Clock(clock.first, clock.acts.any(-1, keepdims=True))
-        seen = central_observation(state.central.fields, chunk.rows)
+        seen = central_observation(state.central.fields, chunk.rows.views, chunk.rows.state)
         frames, x = unroll(state.central, state.critic_memory.frames, seen, clock)
     hidden, value = state.critic.unroll(state.critic_memory.hidden, x, clock)
     critic = Inputs(x if state.central else None, hidden, clock) if state.critic.trunk else None

@@ -32,3 +32,7 @@ class PPOSettings:
     normalise_returns: bool = True
     shared_trunk: bool = False
     initial_deviation: Positive = 1.0
+
+    @property
+    def recipe(self) -> str:
+        return f"{self.epochs} epochs, GAE({self.gae_lambda:g}), clip {self.clip:g}"

@@ -1,0 +1,1 @@
+"""Looks into stored runs and policies. Nothing here touches a live trainer."""

@@ -1,0 +1,185 @@
+"""The Q learner: store a chunk, then descend on batches drawn from replay."""
+
+import dataclasses
+from typing import NamedTuple
+
+import equinox as eqx
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jaxtyping import Array, Int, PRNGKeyArray
+
+from sparring.core.data import Chunk, Reads, Row, Tree
+from sparring.core.errors import SparringError
+from sparring.core.specs import GameSpec, SideSpec
+from sparring.learners.descent import OPTIMISERS, blank_optimiser, descend
+from sparring.learners.q.experience import Experience
+from sparring.learners.q.losses import NEXT, NOW, Batch, Weights, loss, metric_names
+from sparring.learners.q.settings import QSettings
+from sparring.learners.replay import Replay
+from sparring.maths.schedules import fade
+from sparring.maths.trees import replaced, take
+from sparring.nets.central import central_observation, state_fields, team_fields
+from sparring.nets.chooser import Chooser, QNetSettings
+from sparring.nets.mixers import Mixer, Sizes
+from sparring.nets.senses import Senses
+
+
+class Mixing(NamedTuple):
+    """A mixer, and how it sees the state: as the game gives it, or else as all observations."""
+
+    mixer: Mixer
+    senses: Senses | None
+
+    def state(self, rows: Row) -> Array | None:
+        if self.senses is None:
+            return None
+        seen = central_observation(self.senses.fields, rows.views, rows.state)
+        return self.senses(None, seen, rows.first[..., None])[1]
+
+    def adapt(self, rows: Row) -> "Mixing":
+        if self.senses is None:
+            return self
+        seen = central_observation(self.senses.fields, rows.views, rows.state)
+        return Mixing(self.mixer, self.senses.adapt(seen, rows.end[..., None] == 0))
+
+
+class State(NamedTuple):
+    choosers: dict[str, Chooser]
+    mixing: Mixing | None
+    target: Weights | None
+    optimiser: Tree
+    replay: Replay
+    steps: Int[Array, ""]
+    """Stops at 2**30, which is past any warm-up and any schedule in steps."""
+    since_sync: Int[Array, ""]
+
+
+class QLearner(eqx.Module):
+    """The kind of `settings` decides the mixer. Without one, each agent learns for itself."""
+
+    spec: GameSpec = eqx.field(static=True)
+    side: SideSpec = eqx.field(static=True)
+    settings: QSettings
+    net: QNetSettings = eqx.field(static=True)
+
+    def __check_init__(self) -> None:
+        if self.settings.replay == "episodes" and self.spec.limit is None:
+            raise SparringError(
+                f"{self.spec.name} states no limit on its episodes, so they cannot be replayed "
+                "whole. Set algo.replay=sequences."
+            )
+        if self.settings.n_step > self.experience.length:
+            raise SparringError("algo.n_step cannot be more than algo.sequence.")
+
+    @property
+    def experience(self) -> Experience:
+        return Experience(self.spec, self.side, self.settings)
+
+    @property
+    def reads(self) -> Reads:
+        return self.experience.reads
+
+    @property
+    def rollout(self) -> int:
+        return self.settings.rollout
+
+    def init(self, rng: np.random.Generator, copies: int) -> State:
+        settings, groups = self.settings, self.side.groups
+        noise = np.array(self._noise(settings.explore_start), np.float32)
+        choosers = {group.name: Chooser(rng, group, self.net).exploring(noise) for group in groups}
+        fields = state_fields(self.spec) or team_fields(self.side)
+        senses = Senses(fields, 1, dataclasses.replace(self.net, frames=1))
+        mixer = settings.mixer(rng, Sizes(groups, senses.width, self.net.width))
+        mixing = None if mixer is None else Mixing(mixer, senses if settings.reads_state else None)
+        weights = self._weights(choosers, mixing)
+        target = None if settings.target == "none" else weights
+        optimiser = blank_optimiser(OPTIMISERS[settings.optimiser], weights)
+        replay = self.experience.blank(choosers, copies)
+        return State._make([choosers, mixing, target, optimiser, replay, np.int32(0), np.int32(0)])
+
+    def policy(self, state: State) -> dict[str, Chooser]:
+        return state.choosers
+
+    def critic(self, state: State) -> Mixing | None:
+        return state.mixing
+
+    def update(
+        self, state: State, chunk: Chunk, progress: Array, key: PRNGKeyArray
+    ) -> tuple[State, dict[str, Array]]:
+        settings, state = self.settings, self._take_in(state, chunk)
+        draw, ready = self.experience.sampler(state.replay)
+        updates = settings.updates or (chunk.rows.end[NEXT] > 0).sum()
+        updates *= ready & (state.steps >= settings.warmup)
+        rate = settings.learning_rate * fade(settings.schedule, progress, settings.final_fraction)
+
+        def step(number: Array, carry: tuple) -> tuple:
+            weights, target, optimiser, totals = carry
+            entries, wanted = draw(jax.random.fold_in(key, number))
+            seen = state.mixing.state(entries.row) if state.mixing else None
+            batch = Batch(self.experience.parts(state.choosers, entries), seen, wanted)
+            gradient, metrics = jax.grad(loss, has_aux=True)(
+                weights, target, batch, settings, self.side.shared_reward
+            )
+            rule, max_norm = OPTIMISERS[settings.optimiser], settings.max_gradient_norm
+            optimiser, weights, norm = descend(rule, optimiser, weights, gradient, rate, max_norm)
+            target = self._follow(target, weights, state.since_sync + number + 1)
+            return weights, target, optimiser, totals + jnp.append(metrics, norm)
+
+        weights = self._weights(state.choosers, state.mixing)
+        names = [*metric_names(weights), "gradient_norm"]
+        carry = weights, state.target, state.optimiser, jnp.zeros(len(names))
+        weights, target, optimiser, totals = jax.lax.fori_loop(0, updates, step, carry)
+        level = self._exploration(state.steps, progress)
+        choosers = {
+            group.name: replaced(
+                state.choosers[group.name], net=net, noise=jnp.array(self._noise(level))
+            )
+            for group, net in zip(self.side.groups, weights.nets, strict=True)
+        }
+        state = state._replace(
+            choosers=choosers,
+            mixing=state.mixing and state.mixing._replace(mixer=weights.mixer),
+            target=target,
+            optimiser=optimiser,
+            since_sync=(state.since_sync + updates) % settings.target_period,
+        )
+        metrics = dict(zip(names, totals / jnp.maximum(updates, 1), strict=True))
+        return state, metrics | {"learning_rate": rate, "exploration": level, "updates": updates}
+
+    def _take_in(self, state: State, chunk: Chunk) -> State:
+        """Replay is raw, so all of it is seen through the normalisers as they are now."""
+        rows, choosers = take(chunk.rows, NOW), {}
+        for name, chooser in state.choosers.items():
+            view = rows.views[name]
+            choosers[name] = replaced(chooser, senses=chooser.senses.adapt(view.obs, view.acts))
+        return state._replace(
+            choosers=choosers,
+            mixing=state.mixing and state.mixing.adapt(rows),
+            replay=self.experience.add(state.replay, chunk),
+            steps=jnp.minimum(state.steps + (rows.end == 0).sum(), 2**30),
+        )
+
+    def _weights(self, choosers: dict[str, Chooser], mixing: Mixing | None) -> Weights:
+        nets = [choosers[group.name].net for group in self.side.groups]
+        return Weights(nets, mixing.mixer if mixing else None)
+
+    def _follow(self, target: Weights | None, weights: Weights, updates: Array) -> Weights | None:
+        if target is None:
+            return None
+        if self.settings.target == "soft":
+            tau = self.settings.tau
+            return jax.tree.map(lambda old, new: old + tau * (new - old), target, weights)
+        due = updates % self.settings.target_period == 0
+        return jax.tree.map(lambda old, new: jnp.where(due, new, old), target, weights)
+
+    def _exploration(self, steps: Array, progress: Array) -> Array:
+        settings = self.settings
+        through = progress / settings.explore_fraction
+        if settings.explore_steps:
+            through = steps / settings.explore_steps
+        start, end = settings.explore_start, settings.explore_end
+        return start + jnp.minimum(through, 1) * (end - start)
+
+    def _noise(self, level: Tree) -> list[Tree]:
+        return [level, 0.0] if self.settings.exploration == "epsilon" else [0.0, level]
