@@ -1,10 +1,14 @@
 """Every learner in this list takes the whole probe suite. A new one joins by being listed."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
+import jax
+import numpy as np
 import pytest
 
 import sparring
+from sparring.learners.q.losses import choices
 
 
 @dataclass(frozen=True)
@@ -12,16 +16,21 @@ class Entry:
     algo: str
     settings: dict
     """Small sizes, with which it learns the probes in a few thousand steps."""
+    drift: Callable
+    """Plays a few rounds, and gives how far replaying them is from what acting computed."""
     pursuit: dict = field(default_factory=dict)
     """What it needs on top to play pursuit."""
-    drift: str = "algo/kl"
-    """A metric that is zero while replaying a chunk gives what acting gave."""
-    frozen: dict = field(default_factory=lambda: {"algo.learning_rate": 1e-12})
-    """Settings under which it learns nothing."""
 
     def table(self, **more):
         """The settings, with `more` written as `algo__gamma=0.9`."""
         return COMMON | self.settings | {key.replace("__", "."): v for key, v in more.items()}
+
+    @property
+    def frozen(self):
+        """Settings under which nothing is learned, and a Q learner does not explore."""
+        still = {"algo.learning_rate": 1e-12}
+        greedy = {"algo.explore_start": 0, "algo.explore_end": 0, "net.normalise": False}
+        return still | greedy if self.drift is q_drift else still
 
     def train(self, game, steps=300, out=None, seed=0, **more):
         return sparring.train(
@@ -32,10 +41,49 @@ class Entry:
 COMMON = {"run.copies": 4, "net.hidden": [16], "eval.episodes": 4, "eval.periodic_episodes": 4}
 PPO = {"algo.rollout": 16, "algo.minibatch": 32, "algo.epochs": 4, "algo.learning_rate": 1e-2}
 
+Q = {"algo.rollout": 16, "algo.minibatch": 32, "algo.updates": 8, "algo.learning_rate": 1e-2}
+Q |= {"algo.buffer": 1000, "algo.warmup": 0, "algo.target_period": 8, "algo.sequence": 4}
+Q |= {"net.layer_norm": False, "net.activation": "tanh"}
+DISCRETE = {"game.actions": "discrete"}
+
+
+def ppo_drift(trainer):
+    return max(trainer.round(n, 0.0, lambda: None).metrics["algo/kl"] for n in range(4))
+
+
+def q_drift(trainer):
+    """Played greedily, the replayed choices and hidden states must be the stored ones."""
+    for number in range(5):
+        trainer.round(number, 1.0, lambda: None)
+    (learner,), (state,) = trainer.learners.values(), trainer.learning.values()
+
+    @jax.jit
+    def replayed(state):
+        entries, _ = learner.experience.sampler(state.replay)[0](jax.random.key(0))
+        (part,) = learner.experience.parts(state.choosers, entries)
+        now = choices(state.choosers["agent"].net, part)[0]
+        hidden = entries.memory["agent"].hidden
+        gap = 0 if hidden is None else ((now.features - hidden[1:]) ** 2).max(-1)
+        return now.present * (gap + (now.greedy().action != now.action))
+
+    return np.max(replayed(state))
+
+
+def q(algo, **more):
+    return Entry(
+        algo, Q | {key.replace("__", "."): v for key, v in more.items()}, q_drift, DISCRETE
+    )
+
+
 LEARNERS = {
-    "ppo": Entry("ppo", PPO),
-    "ippo-gru": Entry("ippo", PPO | {"net.memory": "gru", "net.shared": False, "algo.sequence": 8}),
-    "mappo-frames": Entry("mappo", PPO | {"net.frames": 2}),
+    "ppo": Entry("ppo", PPO, ppo_drift),
+    "ippo": Entry("ippo", PPO | {"net.memory": "gru", "net.shared": False}, ppo_drift),
+    "mappo": Entry("mappo", PPO | {"net.frames": 2}, ppo_drift),
+    "dqn": q("dqn", net__dueling=True, algo__n_step=3, algo__td_lambda=0, algo__loss="huber"),
+    "vdn": q("vdn", net__frames=2, algo__target="none"),
+    "qmix": q("qmix", net__memory="gru", net__last_action=True, algo__hyper_width=8),
+    "qplex": q("qplex", algo__target="soft", algo__tau=0.2, algo__hyper_width=8),
+    "qtran": q("qtran", algo__double=False, algo__hyper_width=16),
 }
 
 every_learner = pytest.mark.parametrize("learner", LEARNERS.values(), ids=LEARNERS)

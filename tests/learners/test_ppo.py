@@ -12,6 +12,7 @@ from sparring.core.data import Row, View
 from sparring.engine import trainer as trainer_module
 from sparring.learners.ppo import PPOSettings, losses
 from sparring.learners.ppo.critic import Critic
+from sparring.learners.targets import Presence, targets
 from sparring.maths.moments import Moments
 from sparring.nets.layers import Dense
 from sparring.nets.settings import NetSettings
@@ -38,9 +39,11 @@ def test_the_dead_have_no_future_but_their_teams(shared, expected):
     """Agent 0 dies on the first step. Agent 1 goes on, and is worth 6 when the rows run out."""
     alive = np.array([[[True, True]], [[False, True]], [[False, True]]])
     view, still = View({}, None, alive, alive), np.zeros((3, 1), int)
-    rows = Row({"g": view}, None, {}, {"g": np.zeros_like(alive)}, None, still, still)
+    rows = Row(
+        {"g": view}, None, {}, {"g": np.zeros_like(alive)}, None, np.arange(3)[:, None], still
+    )
     reward, value = np.float32([[[-1, -1]], [[0, 0]]]), np.float32([[[5, 5]], [[9, 7]], [[9, 6]]])
-    target, counts = losses.targets(rows, "g", reward, value, shared, gamma=0.5, lam=1.0)
+    target, counts = targets(Presence.of(rows, "g"), reward, value, shared, gamma=0.5, lam=1.0)
     assert target[0, 0, 0] == expected
     assert (counts == alive[:-1]).all()
 

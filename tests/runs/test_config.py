@@ -10,7 +10,6 @@ import sparring
 from sparring import games
 from sparring.engine.judge import EvalSettings
 from sparring.learners import ALGORITHMS
-from sparring.nets.settings import NetSettings
 from sparring.runs import presets, tables
 from sparring.runs.config import RunSettings, resolve
 
@@ -94,14 +93,22 @@ def test_a_round_too_large_is_refused_before_anything_is_made():
 def test_every_preset_layer_is_valid(preset):
     outside = ["CartPole-v1", "Acrobot-v1", "Pendulum-v1", "MountainCar-v0", "LunarLander-v3"]
     names = [family.names[0] for family in games.families()] + [f"gym:{id}" for id in outside]
-    for name in [*names, "pettingzoo:mpe2.simple_spread_v4"]:
+    for name in [*names, "pettingzoo:mpe2.simple_spread_v4", "smac:3m", "jaxmarl:smax/3m"]:
         for algo, algorithm in ALGORITHMS.items():
             table = presets.settings(preset, name, algo)
-            kinds = {"algo": algorithm.settings, "net": NetSettings, "eval": EvalSettings}
+            kinds = {"algo": algorithm.settings, "net": algorithm.net, "eval": EvalSettings}
             for key, kind in kinds.items():
                 tables.build(kind, table.get(key, {}), key)
             assert tables.build(RunSettings, table["run"], "run").steps
-        assert config(f"run.preset={preset}", game=name).arena.name == name
+    for name in names:
+        assert config(f"run.preset={preset}", game=name).run.preset == preset
+
+
+def test_an_algorithm_that_cannot_fit_is_refused_with_those_that_can():
+    with pytest.raises(sparring.SparringError, match=r"discrete.*fit it: ppo, ippo, mappo\."):
+        config("algo.name=dqn", game="gym:Pendulum-v1")
+    with pytest.raises(sparring.SparringError, match=r"Unknown setting 'algo\.heads'"):
+        config("algo.name=qmix", "algo.heads=2")
 
 
 def test_a_saved_config_repeats_its_run():
@@ -115,7 +122,8 @@ def test_a_saved_config_repeats_its_run():
 
 def test_the_manual_lists_every_setting():
     manual = "".join(page.read_text(encoding="utf-8") for page in DOCS.glob("*.md"))
-    kinds = [("run", RunSettings), ("eval", EvalSettings), ("net", NetSettings)]
+    kinds = [("run", RunSettings), ("eval", EvalSettings)]
+    kinds += [("net", algorithm.net) for algorithm in ALGORITHMS.values()]
     kinds += [("algo", algorithm.settings) for algorithm in ALGORITHMS.values()]
     kinds += [("game", family.options) for family in games.families()]
     keys = [f"{table}.{field.name}" for table, kind in kinds for field in dataclasses.fields(kind)]

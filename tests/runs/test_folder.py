@@ -108,6 +108,7 @@ def test_a_run_is_never_overwritten(run):
 def test_a_damaged_checkpoint_is_named_and_the_one_before_it_serves(run, trained, damage):
     sparring.resume(run, steps=2000)
     latest = max((run / "checkpoints").iterdir())
+    expected = runs.weights(run, f"checkpoints/{latest.name}")
     latest.write_bytes(damage(latest.read_bytes()))
     before = runs.contents(run)
     with pytest.raises(SparringError, match=f"{latest.name} is damaged.*step {trained.steps:,}"):
@@ -115,7 +116,7 @@ def test_a_damaged_checkpoint_is_named_and_the_one_before_it_serves(run, trained
     assert runs.contents(run) == before
     latest.unlink()
     sparring.resume(run)
-    assert runs.weights(run, f"checkpoints/{latest.name}") != {}
+    assert runs.weights(run, f"checkpoints/{latest.name}") == expected
     assert runs.metrics(run, "steps") == sorted(runs.metrics(run, "steps"))
 
 

@@ -1,6 +1,7 @@
 """A game, opened with the `game.*` and `reward.*` settings."""
 
 from dataclasses import dataclass
+from pathlib import Path
 
 import gymnasium
 import numpy as np
@@ -31,6 +32,11 @@ class Arena:
             for group in side.groups
         }
 
+    @property
+    def portable_options(self) -> Table:
+        """The options without this machine's folders, for files that are handed on."""
+        return self.options | {key: path.name for key, path in _files(self.options).items()}
+
     def changed(self, options: Table) -> "Arena":
         if not options:
             return self
@@ -55,8 +61,15 @@ def open_arena(name: str, options: Table, rewards: Table, factory: Factory | Non
         family = games.find(name)[1]
         settings: object = tables.build(family.options, options, "game")
         game, options = family.make(name, settings), tables.as_table(settings)
+        # By their full paths, so that the run can go on from any working directory.
+        options |= {key: str(path.resolve()) for key, path in _files(options).items()}
     weights = dict(game.spec.weights)
     for term, weight in rewards.items():
         key = choose("setting", f"reward.{term}", [f"reward.{known}" for known in weights])
         weights[key.removeprefix("reward.")] = tables.checked(float, weight, key)
     return Arena(name, game, options, weights, factory)
+
+
+def _files(options: Table) -> dict[str, Path]:
+    paths = {key: Path(value) for key, value in options.items() if isinstance(value, str)}
+    return {key: path for key, path in paths.items() if path.suffix and path.is_file()}

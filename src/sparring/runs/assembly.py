@@ -56,7 +56,7 @@ def policy_header(config: Config) -> Header:
     return Header(
         game=portable(arena.name),
         game_version=arena.game.spec.version,
-        options=arena.options,
+        options=arena.portable_options,
         rewards=arena.rewards,
         side=config.side.name,
         groups=config.side.groups,
