@@ -1,4 +1,5 @@
 import functools
+import importlib
 from pathlib import Path
 
 import gymnasium
@@ -141,3 +142,12 @@ ONE = envs.Probe()
 def test_a_broken_environment_is_explained(game, message):
     with pytest.raises(SparringError, match=message):
         sparring.evaluate("random", game=game, episodes=2)
+
+
+def test_a_run_finds_a_modules_function_again_but_not_a_lambda(monkeypatch):
+    Path("my_games.py").write_text("from kit.envs import Probe\ndef make(): return Probe()")
+    monkeypatch.syspath_prepend(Path.cwd())
+    make = importlib.import_module("my_games").make
+    assert sparring.evaluate(PPO.train(make).path).score == 5
+    with pytest.raises(SparringError, match=r"Give it again: game=\.\.\."):
+        sparring.evaluate(PPO.train(lambda: make()).path)

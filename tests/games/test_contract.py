@@ -55,5 +55,16 @@ def test_a_lone_agent_gets_plain_spaces_and_bad_actions_are_refused():
     assert (env.observation_space.shape, env.action_space.n) == ((24,), 4)
     env.reset(seed=0)
     for action in (4, -1, 0.5, np.nan):
-        with pytest.raises(sparring.SparringError, match="not a legal action for evader_0"):
+        with pytest.raises(sparring.SparringError, match="not in the action space of evader_0"):
             env.step(action)
+
+
+def test_a_masked_out_action_is_replaced_and_reported():
+    env = sparring.make_gymnasium("battle/3m")
+    env.reset(seed=0)
+    obs, *_, info = env.step([1, 6, 4])
+    assert info["replaced"] == ["ally_1"]
+    env.reset(seed=0)
+    stopped, *_, info = env.step([1, 1, 4])
+    assert "replaced" not in info
+    assert (obs == stopped).all()

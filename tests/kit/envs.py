@@ -121,8 +121,8 @@ class Target(Probe):
 
     action_space = Box(np.float32([2, -0.01]), np.float32([10, 0]))
 
-    def __init__(self):
-        super().__init__(length=1)
+    def __init__(self, length=1):
+        super().__init__(length)
 
     def pay(self, action):
         return -float(np.abs((action - [3, -0.008]) / [8, 0.01]).sum())

@@ -79,7 +79,7 @@ LEARNERS = {
     "ppo": Entry("ppo", PPO, ppo_drift),
     "ippo": Entry("ippo", PPO | {"net.memory": "gru", "net.shared": False}, ppo_drift),
     "mappo": Entry("mappo", PPO | {"net.frames": 2}, ppo_drift),
-    "dqn": q("dqn", net__dueling=True, algo__n_step=3, algo__td_lambda=0, algo__loss="huber"),
+    "dqn": q("dqn", net__dueling=True, algo__n_step=3, algo__td_lambda=0),
     "vdn": q("vdn", net__frames=2, algo__target="none"),
     "qmix": q("qmix", net__memory="gru", net__last_action=True, algo__hyper_width=8),
     "qplex": q("qplex", algo__target="soft", algo__tau=0.2, algo__hyper_width=8),

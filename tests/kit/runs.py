@@ -45,6 +45,11 @@ def python(*arguments, **environment):
     return done.stdout
 
 
+def as_users_do(command):
+    """The result of a command, compiled as it is outside the tests."""
+    return json.loads(python("-m", "sparring", *command.split(), "--json", XLA_FLAGS=""))
+
+
 def trainer(game, algo, settings):
     return assembly.build_trainer(
         config.resolve(game, tables.nest(settings | {"algo.name": algo})), None

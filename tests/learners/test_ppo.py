@@ -75,8 +75,7 @@ def test_recalling_a_bit_takes_memory(more, solved):
 
 
 def test_mappo_learns_to_catch_the_evader():
-    run = sparring.train("pursuit", algo="mappo", steps=600_000, set={"eval.episodes": 256})
-    assert run.score > 0.9
+    assert runs.as_users_do("train pursuit --steps 5e5 --set eval.episodes=256")["score"] > 0.9
 
 
 def test_the_kl_stop_cuts_the_epochs_short():
@@ -95,7 +94,7 @@ def test_the_rate_fades_with_the_run():
 
 def after_two_rounds(settings, memory=False):
     base = {"algo.clip": 0.01} | ({"net.memory": 4} if memory else {})
-    trainer = runs.trainer(envs.Target, "ppo", PPO.table() | base | settings)
+    trainer = runs.trainer(lambda: envs.Target(length=3), "ppo", PPO.table() | base | settings)
     for number in range(2):
         trainer.round(number, 0.5, lambda: None)
     return [np.asarray(leaf).tobytes() for leaf in jax.tree.leaves(trainer.policies())]

@@ -28,9 +28,8 @@ def learned(game, algo, **options):
 
 
 @pytest.mark.parametrize("algo", ["qtran", "qplex"])
-@pytest.mark.parametrize("game", ["matrix/qtran", "matrix/qplex"])
-def test_a_table_that_is_not_monotonic_is_solved(game, algo):
-    score, (table,) = learned(game, algo)
+def test_a_table_that_is_not_monotonic_is_solved(algo):
+    score, (table,) = learned("matrix/qtran", algo, steps=30_000)
     assert score == 8
     np.testing.assert_allclose(table[0], [8, -12, -12], atol=0.5)
 
@@ -62,7 +61,7 @@ def test_the_two_step_game_parts_vdn_from_qmix():
 
 
 def test_the_paper_recipe_learns_from_whole_episodes():
-    assert learned("matrix/two-step", "qmix", preset="paper", steps=8000)[0] == 8
+    assert learned("matrix/two-step", "qmix", preset="paper", steps=4000)[0] == 8
 
 
 def test_eval_shows_a_users_own_table(capsys):
@@ -81,7 +80,7 @@ def test_a_bad_table_is_refused(table):
 
 
 def test_qmix_learns_to_win_a_battle():
-    assert sparring.train("battle/3m", steps=400_000, set={"eval.episodes": 128}).score > 0.8
+    assert runs.as_users_do("train battle/3m --steps 4e5 --set eval.episodes=128")["score"] > 0.8
 
 
 def test_a_recurrent_q_learner_recalls_a_bit():

@@ -165,5 +165,5 @@ def test_the_agents_greedy_actions_are_the_joint_optimum(kind, seed):
     values, masks, present, state = (np.broadcast_to(x, (64, *x.shape)) for x in same)
     every = Choice(values, joint, masks, present, None)
     legal = mask[np.arange(3), joint].all(-1)
-    best = mixer([every], state)[legal].max()
-    assert mixer([every.greedy()], state)[0, 0] == pytest.approx(best, rel=1e-4, abs=1e-4)
+    best = float(mixer([every], state)[legal].max())
+    assert float(mixer([every.greedy()], state)[0, 0]) == pytest.approx(best, rel=1e-4, abs=1e-4)

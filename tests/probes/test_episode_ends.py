@@ -18,10 +18,12 @@ from sparring.nets.acting import act
 @every_learner
 @pytest.mark.parametrize("ending", ["truncated", "terminated", "both"])
 def test_only_a_time_limit_bootstraps(learner, ending):
-    run = learner.train(functools.partial(envs.Probe, ending=ending), 6000, algo__gamma=0.9)
-    # With a true end, the mean over the five steps of (1 - 0.9^left) / 0.1.
-    expected = 10 if ending == "truncated" else 2.63
-    assert np.mean(runs.metrics(run, "algo/value")[-5:]) == pytest.approx(expected, abs=0.4)
+    # A GRU would count the steps, and never learn what the final row is worth.
+    game = functools.partial(envs.Probe, ending=ending)
+    run = learner.train(game, 5000, algo__gamma=0.9, net__memory="none")
+    # With a true end, the value lies between the mean return, 2.63, and TD(0)'s 1 / (1 - 0.72).
+    low, high = (9.6, 10.4) if ending == "truncated" else (2.4, 3.8)
+    assert low < np.mean(runs.metrics(run, "algo/value")[-5:]) < high
 
 
 @every_learner

@@ -77,7 +77,17 @@ def portable(name: str) -> str:
 
 
 def name_of(factory: Factory) -> str:
-    return UNNAMED + getattr(factory, "__qualname__", type(factory).__name__)
+    """A function at the top of a plain module is named by its file, so that runs can find it.
+
+    One in the main script is not: importing that would run the script again.
+    """
+    name = getattr(factory, "__qualname__", type(factory).__name__)
+    module = inspect.getmodule(factory)
+    if module and module.__name__ != "__main__" and not module.__package__:
+        file = getattr(module, "__file__", None) or ""
+        if file.endswith(".py") and getattr(module, name, None) is factory:
+            return f"{Path(file).resolve()}:{name}"
+    return UNNAMED + name
 
 
 def open_outside(name: str, options: dict[str, Any], factory: Factory | None = None) -> Playable:

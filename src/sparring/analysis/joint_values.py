@@ -37,7 +37,8 @@ def joint_values(game: Matrix, chooser: Chooser, mixing: Mixing | None) -> list[
 @jax.jit
 def _values(game: Matrix, chooser: Chooser, mixing: Mixing | None) -> tuple[list, list]:
     joint = np.indices(game.counts).reshape(len(game.counts), -1).T
-    learned, own, start = [], [], chooser.memory(1)
+    own: list[jax.Array] = []
+    learned, start = [], chooser.memory(1)
     for stage in range(len(game.stages)):
         episode = play.Episode(jnp.int32(stage), jnp.int32(0), jnp.int32(0))
         row = take(play.describe(game, episode, None, Reads(frozenset([TEAM]), True)), None)
@@ -48,8 +49,9 @@ def _values(game: Matrix, chooser: Chooser, mixing: Mixing | None) -> tuple[list
         memory, features = chooser.think(memory, view)
         start = start if stage else memory
         q, state = chooser.net.head(features), mixing.state(row) if mixing else None
-        *each, state = take((q, view.mask, view.acts, features, state), np.zeros(len(joint), int))
-        team = [Choice(each[0], jnp.asarray(joint), *each[1:])]
+        one = Choice(q, view.acts, view.mask, view.acts, features)
+        every, state = take((one, state), np.zeros(len(joint), int))
+        team = [every._replace(action=jnp.asarray(joint))]
         learned.append(mixing.mixer(team, state) if mixing else taken(team).mean(-1))
         own.append(q[0])
     return learned, own

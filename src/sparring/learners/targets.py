@@ -25,6 +25,12 @@ class Presence(NamedTuple):
         cut = rows.cut[group] | (view.alive & broken)
         return Presence(view.alive, view.acts & ~broken, cut, final[..., None] | broken)
 
+    @staticmethod
+    def join(groups: "list[Presence]") -> "Presence":
+        """Several groups on one agent axis."""
+        alive, acts, cut = (jnp.concatenate([one[at] for one in groups], -1) for at in range(3))
+        return Presence(alive, acts, cut, groups[0].final)
+
     @property
     def valued(self) -> Bool[Array, "row copy agent"]:
         return self.acts | self.cut

@@ -16,7 +16,7 @@ from jaxtyping import Array, Bool, Float, Int
 
 from sparring.core.specs import GroupSpec
 from sparring.maths.distributions import chosen, masked
-from sparring.nets.layers import Dense, dense
+from sparring.nets.layers import Dense, arrays, dense
 
 State = Any
 """`[..., 1, feature]`, or None for a mixer that reads no state."""
@@ -67,8 +67,12 @@ class MLP(eqx.Module):
     layers: list[Dense]
 
     def __init__(self, rng: np.random.Generator, *widths: int) -> None:
-        # The scale of PyTorch's default, with which these mixers were published.
-        self.layers = [dense(rng, a, b, math.sqrt(max(b / a, 1) / 3)) for a, b in pairwise(widths)]
+        # The scales are those of the published code. Biases of zero would leave QMIX on a saddle
+        # wherever the state is zero, as a constant one is once normalised.
+        self.layers = []
+        for inputs, outputs in pairwise(widths):
+            weight = dense(rng, inputs, outputs, math.sqrt(max(outputs / inputs, 1) / 3)).weight
+            self.layers.append(Dense(weight, *arrays(rng.uniform(-1, 1, outputs) / inputs**0.5)))
 
     def __call__(self, x: Array) -> Array:
         for layer in self.layers[:-1]:

@@ -14,6 +14,6 @@ def enable() -> None:
         folder = platformdirs.user_cache_path("sparring") / f"jax-{jax.__version__}"
         jax.config.update("jax_compilation_cache_dir", str(folder))
         jax.config.update("jax_compilation_cache_max_size", MAX_BYTES)
-    jax.config.update("jax_persistent_cache_min_compile_time_secs", 0.0)
+    jax.config.update("jax_persistent_cache_min_compile_time_secs", 0.2)
     # A cache that is damaged or cannot be written only costs a compilation.
     warnings.filterwarnings("ignore", "Error (reading|writing) persistent compilation cache")

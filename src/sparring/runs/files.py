@@ -27,7 +27,10 @@ def whole(path: Path) -> Iterator[Path]:
     """
     partial = path.with_name(f".{path.name}.partial")
     try:
+        partial.touch()
+        mode = partial.stat().st_mode
         yield partial
+        partial.chmod(mode)  # safetensors makes its files private, whatever the user's umask.
         with partial.open("rb+") as file:
             os.fsync(file.fileno())
         partial.replace(path)

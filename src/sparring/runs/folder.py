@@ -28,6 +28,11 @@ class Series:
         stems = (file.stem for file in self.path.glob("*.safetensors"))
         return sorted(int(stem) for stem in stems if re.fullmatch(r"[0-9]{12,}", stem))
 
+    def remove_unfinished(self) -> None:
+        """Remove what a killed process was writing: our partial files, and safetensors' own."""
+        for file in (*self.path.glob(".*.partial"), *self.path.glob(".tmp*")):
+            file.unlink()
+
 
 class Folder:
     def __init__(self, path: str | Path) -> None:

@@ -1,5 +1,6 @@
 """Writes a run's metrics, policies and checkpoints to its folder, and reads a checkpoint back."""
 
+import contextlib
 import dataclasses
 import json
 import time
@@ -63,6 +64,7 @@ class FolderRecorder:
         steps = start.position.steps if start else 0
         for series in (folder.checkpoints, folder.snapshots):
             series.path.mkdir(exist_ok=True)
+            series.remove_unfinished()
         for later in folder.snapshots.steps():
             if later > steps:
                 folder.snapshots.at(later).unlink()
@@ -108,10 +110,8 @@ class FolderRecorder:
             writing.result()
 
     def close(self) -> None:
-        self.metrics.close()
-        self.events.close()
-        self.writer.shutdown()
-        self.wait()
+        with self.metrics, contextlib.closing(self.events), self.writer:
+            self.wait()
 
     def _write(self, state: Tree, last: Kept, steps: int, header: dict[str, Any]) -> None:
         series = self.folder.checkpoints

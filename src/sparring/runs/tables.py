@@ -43,19 +43,19 @@ def parse_value(text: str) -> Any:
     return text
 
 
-def nest(overrides: Overrides) -> Table:
+def nest(overrides: Overrides, keep_case: bool = False) -> Table:
     """Tables with lower-case keys. Keys under `game` keep their case: an environment owns them."""
     if isinstance(overrides, str):
         overrides = [overrides]
     pairs = overrides.items() if isinstance(overrides, Mapping) else map(_pair, overrides)
     table: Table = {}
     for key, value in pairs:
-        head, dot, rest = key.strip().partition(".")
-        head = head.lower()
+        head, dot, rest = key.strip().partition(".") if isinstance(key, str) else (key, "", "")
+        head = head if keep_case else head.lower()
         if dot:
             value = {rest: value}
         if isinstance(value, Mapping):
-            value = dict(value) if head == "game" else nest(value)
+            value = nest(value, keep_case or head == "game")
         table = merge(table, {head: value})
     return table
 

@@ -28,11 +28,13 @@ class Match:
         self.spec = game.spec
         self.groups = [group for group in self.spec.groups if group.name not in opponents]
         self.carry: tuple[play.Episode, Tree] | None = None
+        self.replaced: list[str] = []
 
     def reset(self, seed: int | None, rng: np.random.Generator) -> None:
         """With a seed, the episode is the one that the compiled collector plays with it."""
         seed = int(rng.integers(2**31)) if seed is None else seed % 2**31
         episode, row = _begin(self.game, np.int32(seed))
+        self.replaced = []
         self.carry = episode, blank_memory(self.opponents, 1)
         self.row = jax.tree.map(np.array, row)
 
@@ -40,17 +42,19 @@ class Match:
         """Play each group's list of actions, and return its rewards. Idle agents may give None."""
         if self.carry is None or self.row.end:
             raise SparringError("Call reset before step: no episode is running.")
+        self.replaced = []
         arrays = {group.name: self._array(group, actions[group.name]) for group in self.groups}
         self.carry, row = _advance(self.game, self.opponents, self.carry, self.row, arrays)
         self.row = jax.tree.map(np.array, row)
         return paid(self.row.terms, self.weights)
 
     def info(self) -> dict[str, Any]:
-        """On a final row, why the episode ended and its facts."""
+        """Whose masked-out actions were replaced; on a final row, why it ended, and the facts."""
+        info: dict[str, Any] = {"replaced": self.replaced} if self.replaced else {}
         if not self.row.end:
-            return {}
+            return info
         facts = zip(self.spec.facts, self.row.facts.tolist(), strict=True)
-        return {"end": self.spec.ends[self.row.end - 1], **dict(facts)}
+        return info | {"end": self.spec.ends[self.row.end - 1], **dict(facts)}
 
     def _array(self, group: GroupSpec, actions: list[Any]) -> np.ndarray:
         view, count = self.row.views[group.name], group.action.count
@@ -59,14 +63,17 @@ class Match:
         for member in np.flatnonzero(view.acts):
             action = np.ravel(actions[member])
             if discrete:
-                legal = range(count) if view.mask is None else np.flatnonzero(view.mask[member])
-                fits = action.size == 1 and action[0] in legal
+                fits = action.size == 1 and action[0] in range(count)
             else:
                 fits = action.size == count and bool(np.isfinite(action.astype(float)).all())
             if not fits:
                 agent = group.agents[member]
-                raise SparringError(f"{actions[member]!r} is not a legal action for {agent}.")
+                raise SparringError(f"{actions[member]!r} is not in the action space of {agent}.")
             array[member] = action.reshape(array.shape[1:])
+            if view.mask is not None and not view.mask[member, array[member]]:
+                # Both libraries' own checkers, and many learners, ignore masks.
+                array[member] = view.mask[member].argmax()
+                self.replaced.append(group.agents[member])
         return array
 
 

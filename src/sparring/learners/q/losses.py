@@ -1,6 +1,6 @@
 """The mathematics of Q learning, on a batch of sequences."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -22,7 +22,8 @@ NOW, NEXT = np.s_[:-1], np.s_[1:]
 
 class Weights(NamedTuple):
     nets: list[QNet]
-    mixer: Mixer | None
+    mixer: Mixer | Any
+    """None for independent learners."""
 
 
 class Part(NamedTuple):
@@ -79,16 +80,13 @@ def loss(
             following = [
                 a._replace(action=b.action) for a, b in zip(following, online, strict=True)
             ]
-    presence = Presence(
-        *(jnp.concatenate([part.presence[at] for part in batch.parts], -1) for at in range(3)),
-        batch.parts[0].presence.final,
-    )
+    presence = Presence.join([part.presence for part in batch.parts])
     reward = jnp.concatenate([part.reward for part in batch.parts], -1)
     if weights.mixer is None:
         value, later = taken(team), taken(following)
     else:
         presence, reward = presence.as_one(), reward.mean(-1, keepdims=True)
-        state, mixer = batch.state, jax.lax.stop_gradient((target or weights).mixer)
+        state, mixer = batch.state, jax.lax.stop_gradient(target.mixer if target else weights.mixer)
         value, later = weights.mixer(team, take(state, NOW)), mixer(following, take(state, NEXT))
     later = jnp.concatenate([later[:1], later])  # No target reads the value of the first row.
     goal, counts = targets(
