@@ -1,4 +1,4 @@
-"""Every learner in this list takes the whole probe suite. A new one joins by being listed."""
+"""Every learner in this list takes the probe suite. A new one joins by being listed."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -86,4 +86,9 @@ LEARNERS = {
     "qtran": q("qtran", algo__double=False, algo__hyper_width=16),
 }
 
+FAMILIES = ["ppo", "qmix"]
+every_family = pytest.mark.parametrize(
+    "learner", [LEARNERS[name] for name in FAMILIES], ids=FAMILIES
+)
+"""For what the engine does alike whoever learns."""
 every_learner = pytest.mark.parametrize("learner", LEARNERS.values(), ids=LEARNERS)

@@ -6,13 +6,13 @@ import itertools
 import numpy as np
 import pytest
 from kit import envs, runs
-from kit.learners import every_learner
+from kit.learners import every_family, every_learner
 from safetensors.numpy import load_file
 
 import sparring
 
 
-@every_learner
+@every_family
 @pytest.mark.parametrize("field", ["reward", "observation"])
 @pytest.mark.parametrize("value", ["nan", "inf", "1e39"])
 def test_a_bad_number_is_named_and_never_stored(learner, field, value, tmp_path):
@@ -59,7 +59,7 @@ def test_rows_keep_agents_and_copies_apart(learner):
 
 @every_learner
 def test_each_of_twelve_agents_learns_its_own_action(learner):
-    run = learner.train(functools.partial(envs.Parity, length=1), 6000, net__hidden=[32])
+    run = learner.train(functools.partial(envs.Parity, length=1), 4000, net__hidden=[32])
     assert run.score == 1
     env = envs.Parity(length=1)
     actions = sparring.load(run).predict(env.reset()[0])

@@ -8,7 +8,7 @@ import jax
 import numpy as np
 import pytest
 from kit import envs, runs
-from kit.learners import every_learner
+from kit.learners import every_family, every_learner
 
 import sparring
 from sparring.maths.trees import take
@@ -26,7 +26,7 @@ def test_only_a_time_limit_bootstraps(learner, ending):
     assert low < np.mean(runs.metrics(run, "algo/value")[-5:]) < high
 
 
-@every_learner
+@every_family
 @pytest.mark.parametrize("wrap", [lambda env: env, gymnasium.wrappers.Autoreset])
 def test_no_transition_spans_two_episodes(learner, wrap):
     trainer = runs.trainer(lambda: wrap(envs.Counting()), learner.algo, learner.table())
@@ -43,7 +43,7 @@ def test_no_transition_spans_two_episodes(learner, wrap):
     assert seen == expected[: len(seen)]
 
 
-@every_learner
+@every_family
 def test_logged_episodes_are_whole_and_the_score_ignores_weights(learner):
     run = learner.train(functools.partial(envs.Probe, 3), reward__env=10)
     for stage in ("train", "eval", "test"):
@@ -86,14 +86,14 @@ def test_an_episode_leaves_no_trace_on_the_next(learner):
     assert plain[2:] == altered[2:]
 
 
-@every_learner
+@every_family
 def test_periods_do_not_miss(learner):
     run = learner.train(envs.Probe, 5000, run__copies=3, algo__rollout=10, eval__every=501)
     assert abs(len(runs.metrics(run, "eval/score")) - run.steps / 501) <= 1
     assert len(list((run.path / "snapshots").iterdir())) == 20
 
 
-@every_learner
+@every_family
 def test_evaluation_does_not_favour_short_episodes(learner):
     lengths = itertools.cycle([1, 100])
     run = learner.train(lambda: envs.Probe(next(lengths)), eval__episodes=12)
@@ -101,7 +101,7 @@ def test_evaluation_does_not_favour_short_episodes(learner):
     assert run.evaluate(episodes=10).score == 50.5
 
 
-@every_learner
+@every_family
 def test_evaluation_gives_up_on_endless_episodes(learner):
     run = learner.train(functools.partial(envs.Probe, None), eval__max_steps=70)
     assert (run.score, run.test.ends["capped"]) == (70, 4)

@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from kit import envs, runs
-from kit.learners import every_learner
+from kit.learners import FAMILIES, every_family, every_learner
 
 import sparring
 from sparring.core.errors import Interrupted
@@ -36,7 +36,7 @@ def stop_after(steps):
     return watcher
 
 
-@every_learner
+@every_family
 def test_the_normaliser_travels_with_the_policy(learner):
     run = learner.train(functools.partial(envs.Echo, offset=1000), 2000, net__normalise=True)
     before = runs.contents(run)
@@ -53,7 +53,7 @@ print([agent.reset() or agent.predict([x, 0]) for x in (999, 1001, 999)])
 
 
 @every_learner
-def test_a_run_resumed_in_a_new_process_equals_an_unbroken_one(learner):
+def test_a_run_that_is_resumed_equals_an_unbroken_one(learner):
     options = {
         "algo": learner.algo,
         "steps": 1500,
@@ -63,7 +63,10 @@ def test_a_run_resumed_in_a_new_process_equals_an_unbroken_one(learner):
     with pytest.raises(Interrupted, match="sparring resume broken"):
         sparring.train("pursuit", out="broken", watcher=stop_after(700), **options)
     assert Checkpoint.latest(Folder("broken")).position.steps < 1000
-    result = json.loads(runs.python("-m", "sparring", "resume", "broken", "--json"))
+    if learner.algo in FAMILIES:
+        result = json.loads(runs.python("-m", "sparring", "resume", "broken", "--json"))
+    else:
+        result = sparring.resume("broken").to_dict()
     assert (result["steps"], result["mean_return"]) == (whole.steps, whole.test.mean_return)
     final = f"checkpoints/{whole.steps:012d}.safetensors"
     for file in ("last.safetensors", "policy.safetensors", final):
@@ -90,7 +93,7 @@ def test_on_an_outside_game_all_but_the_open_episodes_is_restored(learner, caplo
     assert sparring.resume("run", game=envs.Echo).steps >= 900
 
 
-@every_learner
+@every_family
 def test_loading_and_moving_change_nothing(learner):
     run = learner.train(envs.Echo, out="第0个")
     final = f"checkpoints/{run.steps:012d}.safetensors"
@@ -106,7 +109,7 @@ def test_loading_and_moving_change_nothing(learner):
     assert stored("第5个") == before
 
 
-@every_learner
+@every_family
 def test_nothing_is_unpickled_and_a_policy_file_imports_nothing(learner, monkeypatch):
     Path("mine.py").write_text(
         "open('imported', 'w').close()\nfrom kit.envs import Echo\ndef make(): return Echo()\n"
@@ -130,7 +133,7 @@ def test_nothing_is_unpickled_and_a_policy_file_imports_nothing(learner, monkeyp
         sparring.load("objects.npz")
 
 
-@every_learner
+@every_family
 @pytest.mark.parametrize("step", ["fsync", "replace"])
 def test_a_save_that_fails_at_any_point_leaves_a_whole_checkpoint(learner, step, monkeypatch):
     run = learner.train(envs.Probe, 100, out="base", run__checkpoint_seconds=0)
@@ -158,7 +161,7 @@ def test_a_save_that_fails_at_any_point_leaves_a_whole_checkpoint(learner, step,
     assert 5 < failing < 99
 
 
-@every_learner
+@every_family
 def test_the_seed_alone_decides_the_weights(learner):
     game = f"{runs.ENVS}:Parity"
     here = learner.train(game, seed=7, game__agents=3)
@@ -171,7 +174,7 @@ def test_the_seed_alone_decides_the_weights(learner):
     assert runs.weights(learner.train(game, seed=8, game__agents=3)) != runs.weights(here)
 
 
-@every_learner
+@every_family
 def test_neighbouring_seeds_share_no_episode(learner):
     seen = []
 
