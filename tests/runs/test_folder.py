@@ -66,6 +66,16 @@ def test_a_policy_plays_other_team_sizes_and_serves_as_an_opponent(run):
     evader = sparring.train("pursuit", algo="ppo", side="evader", against=run, steps=100, set=TABLE)
     theirs = sparring.evaluate(run, against=evader, episodes=4)
     assert evader.evaluate().score == evader.score == 1 - theirs.score
+    twin = sparring.resume(shutil.copytree(evader, "twin"), steps=300)
+    shutil.copy(min((run / "snapshots").iterdir()), run / "policy.safetensors")
+    assert runs.weights(sparring.resume(evader, steps=300)) == runs.weights(twin)
+
+
+def test_a_run_from_another_version_of_its_game_is_refused(run):
+    config = run / "config.toml"
+    config.write_text(config.read_text().replace("game = 1", "game = 7"))
+    with pytest.raises(SparringError, match="version 7 of pursuit"):
+        sparring.resume(run)
 
 
 @pytest.mark.parametrize(

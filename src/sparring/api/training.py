@@ -12,6 +12,7 @@ from sparring.adapters.sources import Factory, portable
 from sparring.api import interrupts
 from sparring.api.arguments import given, named, plain_file_errors
 from sparring.api.evaluating import PlayerName, evaluate
+from sparring.core.errors import SparringError
 from sparring.engine.clock import Clock
 from sparring.engine.evaluation import Evaluation
 from sparring.runs import tables
@@ -113,7 +114,13 @@ def resume(
         if budget["run"] and start and start.position.over:
             table["run"].pop("stop_at", None)  # Once reached, it would stop the run again at once.
         game = game or (run.factory if isinstance(run, Run) else None)
-        with Session(resolve(game, table), start) as session:
+        config = resolve(game, table)
+        spec, began = config.arena.game.spec, tables.section(table, "versions").get("game")
+        if began not in (None, spec.version):
+            raise SparringError(
+                f"The run began on version {began} of {spec.name}, not {spec.version}."
+            )
+        with Session(config, start) as session:
             return _sit(session, folder, clock, watcher)
 
 

@@ -19,7 +19,7 @@ class Decider:
     def __init__(self, policies: Mapping[str, Policy], draw: np.ndarray) -> None:
         leaves, structure = jax.tree.flatten(policies)
         self.leaves = [x if isinstance(x, jax.Array) else jax.device_put(x) for x in leaves]
-        self.clock = jax.device_put(np.append(draw, np.int32(0)))
+        self.clock = np.append(draw, np.int32(0))
         self.decide = _compiled(structure)
 
     def __call__(self, memory: Tree, views: dict[str, View], time: np.ndarray) -> tuple[Tree, Tree]:

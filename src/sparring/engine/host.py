@@ -11,6 +11,7 @@ from sparring.core.errors import SparringError
 from sparring.core.protocols import Policy
 from sparring.core.rows import Weights, blank_row, check, paid
 from sparring.core.seeds import next_seeds
+from sparring.core.spaces import Continuous
 from sparring.engine.decider import Decider
 from sparring.maths.trees import take
 from sparring.nets.acting import blank_memory
@@ -25,6 +26,8 @@ class HostCollector:
         self.spec, self.weights = game.spec, weights
         self.reads, self.copies, self.rollout = reads, copies, rollout
         self.batch = game.open(copies, reads)
+        self.wary = any(g.masked or isinstance(g.action, Continuous) for g in self.spec.groups)
+        """Whether a bad row could lead to a bad action. If not, one check a chunk is enough."""
 
     def restart(
         self, policies: Mapping[str, Policy], seeds: np.ndarray, once: bool = False
@@ -46,13 +49,16 @@ class HostCollector:
         for time in range(self.rollout):
             pulse()
             memory, (chosen, extras) = decide(memory, row.views, row.time)
-            # The row is checked and stored while the other core decides.
-            self._keep(stores, time, row)
+            # The row is stored while the other core decides.
+            _store(stores, time, row)
             seeds = self._seeds(row.end)
-            actions = {group: _finite(np.asarray(action)) for group, action in chosen.items()}
+            actions = {group: np.asarray(action) for group, action in chosen.items()}
+            if self.wary:
+                self._check(row, actions)
             decisions.append((actions, extras))
             row = self.batch.step(actions, seeds)
-        self._keep(stores, self.rollout, row)
+        _store(stores, self.rollout, row)
+        check(self.spec, rows)
         actions, extras = jax.tree.map(lambda *steps: np.array(steps), *decisions)
         rewards = paid(take(rows.terms, np.s_[1:]), self.weights)
         chunk = Chunk(rows, actions, rewards, extras, self.memory)
@@ -62,10 +68,10 @@ class HostCollector:
     def close(self) -> None:
         self.batch.close()
 
-    def _keep(self, stores: list[np.ndarray], time: int, row: Row) -> None:
+    def _check(self, row: Row, actions: dict[str, np.ndarray]) -> None:
         check(self.spec, row)
-        for store, leaf in zip(stores, jax.tree.leaves(row), strict=True):
-            store[time] = leaf
+        if not all(np.isfinite(action).all() for action in actions.values()):
+            raise SparringError("The policy gave an action that is not finite.")
 
     def _seeds(self, end: np.ndarray) -> np.ndarray:
         """The seeds for this step. Copies that are about to use theirs get new ones."""
@@ -75,7 +81,6 @@ class HostCollector:
         return seeds
 
 
-def _finite(action: np.ndarray) -> np.ndarray:
-    if action.dtype.kind == "f" and not np.isfinite(action).all():
-        raise SparringError("The policy gave an action that is not finite.")
-    return action
+def _store(stores: list[np.ndarray], time: int, row: Row) -> None:
+    for store, leaf in zip(stores, jax.tree.leaves(row), strict=True):
+        store[time] = leaf

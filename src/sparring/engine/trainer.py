@@ -75,15 +75,13 @@ class Trainer:
 
     @property
     def state(self) -> Tree:
-        return {
-            "learning": self.learning,
-            "playing": self.collector.state,
-            "open": self.ledger.open,
-        }
+        """Opponents are part of it, since their own files may be trained further."""
+        playing, ledger = self.collector.state, self.ledger.open
+        return {"learning": self.learning, "fixed": self.fixed, "playing": playing, "open": ledger}
 
     @state.setter
     def state(self, state: Tree) -> None:
-        self.learning = _on_device(state["learning"])
+        self.learning, self.fixed = _on_device((state["learning"], state["fixed"]))
         self.collector.state, self.ledger.open = state["playing"], state["open"]
 
     def round(self, number: int, progress: float, pulse: Callable[[], None]) -> Round:

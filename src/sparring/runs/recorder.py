@@ -24,6 +24,8 @@ from sparring.runs.folder import Folder
 from sparring.runs.policy_file import Header
 
 KEPT_CHECKPOINTS = 2
+FLUSH_SECONDS = 5.0
+"""The time between flushes of the TensorBoard file, each of which waits for the disk."""
 Watcher = Callable[[dict[str, Any]], None]
 """Is shown each line of metrics as it is written."""
 
@@ -61,6 +63,7 @@ class FolderRecorder:
         self.folder, self.header, self.watcher = folder, header, watcher
         self.writer = ThreadPoolExecutor(1)
         self.writing: Future | None = None
+        self.flushed = 0.0
         steps = start.position.steps if start else 0
         for series in (folder.checkpoints, folder.snapshots):
             series.path.mkdir(exist_ok=True)
@@ -83,7 +86,9 @@ class FolderRecorder:
         values = [Summary.Value(tag=name, simple_value=value) for name, value in metrics.items()]
         event = Event(wall_time=time.time(), step=position.steps, summary=Summary(value=values))
         self.events.write_event(event)
-        self.events.flush()
+        if position.seconds > self.flushed + FLUSH_SECONDS:
+            self.flushed = position.seconds
+            self.events.flush()
         if self.watcher:
             self.watcher(line | {"share": position.share})
 
