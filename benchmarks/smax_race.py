@@ -18,7 +18,8 @@ from pathlib import Path
 from measure import measure, train
 
 TARGET = 0.7
-FEWER = "--set eval.episodes=256"
+# Above the target, since the score that counts comes from other episodes than those that stop us.
+STOP = "--stop-at 0.78 --set eval.episodes=256"
 
 
 def race_jaxmarl(checkout: Path, seed: int, steps: float, patience: float) -> None:
@@ -57,9 +58,7 @@ def main() -> None:
     options = parser.parse_args()
     if options.peer:
         race_jaxmarl(options.checkout, options.seed, options.steps, options.patience)
-    ours = train(
-        f"jaxmarl:smax/3m --algo qmix --stop-at {TARGET} --seed {options.seed} {FEWER}", cold=True
-    )
+    ours = train(f"jaxmarl:smax/3m --algo qmix --seed {options.seed} {STOP}", cold=True)
     theirs = measure([sys.executable, *sys.argv, "--peer"])
     print("| QMIX on SMAX 3m | Seconds | Steps | Win rate |\n|---|---|---|---|")
     for name, run in (("sparring", ours), ("JaxMARL", theirs)):
