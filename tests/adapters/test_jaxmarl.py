@@ -23,7 +23,9 @@ def test_smax_is_played_as_jaxmarl_plays_it():
         actions = dict(zip(env.agents, chunk[1]["ally"][time], strict=True))
         assert all(env.get_avail_actions(state)[agent][action] for agent, action in actions.items())
         obs, state, rewards, dones, _ = env.step_env(derive(seed, time + 1), state, actions)
-        assert chunk[2]["ally"][time, 0] == pytest.approx(float(rewards["ally_0"]), abs=1e-5)
+        assert rows.terms["ally"][time + 1, 0, 0] == pytest.approx(
+            float(rewards["ally_0"]), abs=1e-5
+        )
         assert dones["__all__"] == (rows.end[time + 1] > 0)
     assert dones["__all__"]
     assert trainer.side.score == "won"
