@@ -15,7 +15,7 @@ from sparring.core.protocols import Policy
 from sparring.core.spaces import find_mask
 from sparring.core.specs import GroupSpec
 from sparring.engine.decider import Decider
-from sparring.nets.acting import blank_memory
+from sparring.nets.acting import blank_memory, greedy
 from sparring.runs.fixture import arrange
 from sparring.runs.players import Trained, find_player
 
@@ -87,7 +87,7 @@ def load(
             "Use it with evaluate, or as against=... of make_gymnasium or make_pettingzoo."
         )
     if not sample:
-        policies = {group: policy.greedy() for group, policy in policies.items()}
+        policies = greedy(policies)
     return Agent(policies, groups, seed)
 
 

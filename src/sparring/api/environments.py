@@ -11,6 +11,7 @@ from sparring.adapters.host.batch import HostGame
 from sparring.adapters.sources import Factory
 from sparring.api.evaluating import PlayerName
 from sparring.core.errors import SparringError, choose
+from sparring.nets.acting import greedy
 from sparring.runs import tables
 from sparring.runs.arena import identify, open_arena
 from sparring.runs.players import find_player, opponents
@@ -72,4 +73,4 @@ def _match(
         return Match(arena.game, {}, arena.weights)
     player = None if against is None else find_player(os.fspath(against))
     rivals = opponents(arena.game, arena.game.spec.side(side), player)
-    return Match(arena.game, {group: one.greedy() for group, one in rivals.items()}, arena.weights)
+    return Match(arena.game, greedy(rivals), arena.weights)

@@ -12,6 +12,7 @@ from sparring.core.seeds import Purpose
 from sparring.engine.evaluation import Evaluation, Evaluator
 from sparring.engine.position import Position
 from sparring.engine.trainer import Kept
+from sparring.nets.acting import greedy
 
 Policies = Mapping[str, Policy]
 EpisodeCount = Annotated[int, Interval(ge=1, le=10_000_000)]
@@ -79,7 +80,7 @@ class Judge:
         side = [group.name for group in self.evaluator.side.groups]
         policies = {**{group: ours.policies[group] for group in side}, **self.opponents}
         if not self.settings.sample:
-            policies = {group: policy.greedy() for group, policy in policies.items()}
+            policies = greedy(policies)
         return self.evaluator.play(
             policies, episodes, purpose, self.settings.seed, self.pulse, late
         )

@@ -45,6 +45,10 @@ def blank_memory(policies: Mapping[str, Policy], copies: int) -> dict[str, Tree]
     return {group: policy.memory(copies) for group, policy in policies.items()}
 
 
+def greedy(policies: Mapping[str, Policy]) -> dict[str, Policy]:
+    return {group: policy.greedy() for group, policy in policies.items()}
+
+
 def reads_of(policies: Mapping[str, Policy]) -> Reads:
     return Reads(frozenset(group for group, policy in policies.items() if not policy.omniscient))
 

@@ -8,6 +8,7 @@ from sparring.core.errors import SparringError, choose
 from sparring.core.protocols import Policy
 from sparring.core.specs import SideSpec
 from sparring.engine.judge import EvalSettings
+from sparring.nets.acting import greedy
 from sparring.runs import presets, tables
 from sparring.runs.arena import Arena, identify, open_arena
 from sparring.runs.config import pop_name
@@ -40,7 +41,7 @@ def arrange(player: Player, game: str | Factory | None, side: str | None, wishes
     against = find_player(settings.against) if settings.against else None
     policies = player.seat(arena.game, own) | opponents(arena.game, own, against)
     if not settings.sample:
-        policies = {group: policy.greedy() for group, policy in policies.items()}
+        policies = greedy(policies)
     return Fixture(arena, own, policies, settings)
 
 
