@@ -90,7 +90,13 @@ class Learner(Protocol):
     def critic(self, state: Tree) -> Tree:
         """What a policy file keeps beside the policies, to show what they expect. May be None."""
 
+    def lagged(self, state: Tree) -> Mapping[str, Policy]:
+        """Its target actors, by group, with which other sides' critics look ahead. May be empty."""
+
     def update(
-        self, state: Tree, chunk: Chunk, progress: Array, key: Array
+        self, state: Tree, chunk: Chunk, progress: Array, key: Array, rivals: Mapping[str, Policy]
     ) -> tuple[Tree, dict[str, Any]]:
-        """Learn from a chunk, with the run `progress` from 0 to 1; report scalar metrics."""
+        """Learn from a chunk, with the run `progress` from 0 to 1; report scalar metrics.
+
+        `rivals` are what the other sides' learners gave as `lagged`.
+        """

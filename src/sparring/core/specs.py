@@ -33,7 +33,9 @@ class SideSpec:
     shared_reward: bool = False
     """Whether every member, dead or alive, is paid the same."""
     score: str | None = None
-    """The fact, from 0 to 1, that scores an episode. None: the unweighted return per agent."""
+    """The fact that scores an episode. None: the unweighted return per agent."""
+    rate: bool = True
+    """Whether that fact lies between 0 and 1, as a win does."""
     script: str = "random"
     """The script that plays this side when the user names no opponent."""
 

@@ -44,7 +44,7 @@ class Evaluation:
     @property
     def interval(self) -> tuple[float, float]:
         """The score's 95% confidence interval."""
-        if self.side.score is None:
+        if self.side.score is None or not self.side.rate:
             return mean_interval(self.played.score)
         return rate_interval(self.score, self.episodes)
 

@@ -125,8 +125,10 @@ def _update(
     learners: dict[str, Learner], learning: Tree, chunk: Chunk, progress: jax.Array, draw: jax.Array
 ) -> tuple[Tree, dict[str, dict]]:
     states, reports = {}, {}
+    lagged = {side: learner.lagged(learning[side]) for side, learner in learners.items()}
     for index, (side, learner) in enumerate(learners.items()):
         # The collectors count the steps of a chunk up from zero, so these keys are not theirs.
         key = derive(draw[0], draw[1], 2**31 - 1 - index)
-        states[side], reports[side] = learner.update(learning[side], chunk, progress, key)
+        rivals = {g: one for other in lagged if other != side for g, one in lagged[other].items()}
+        states[side], reports[side] = learner.update(learning[side], chunk, progress, key, rivals)
     return states, reports

@@ -19,6 +19,8 @@ class Family:
     """The frozen dataclass of the `game.*` settings."""
     make: Callable[[str, Any], Game]
     """Builds a game from one of `names` and the options."""
+    adopt: Callable[[dict[str, Any]], dict[str, Any]] = dict
+    """Rewrites the tables of a config file that was written for another platform as ours."""
 
 
 def families() -> list[Family]:

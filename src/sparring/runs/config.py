@@ -8,7 +8,8 @@ from typing import Annotated, Any, Literal
 
 from annotated_types import Interval
 
-from sparring.adapters.sources import Factory
+from sparring import games
+from sparring.adapters.sources import Factory, is_outside
 from sparring.core.errors import SparringError, choose
 from sparring.core.ranges import NonNegative, Positive, Seed
 from sparring.core.specs import SideSpec
@@ -73,6 +74,8 @@ class Config:
 
 def resolve(game: str | Factory | None, *layers: Table) -> Config:
     """The config that the user's layers of settings make, the last winning, over their preset."""
+    if isinstance(game, str) and not is_outside(game := identify(game)[0]):
+        layers = tuple(map(games.find(game)[1].adopt, layers))
     wishes = stack(*layers)
     named = game if game is not None else pop_name(section(wishes, "game"))
     if named is None:

@@ -56,7 +56,9 @@ class PolicyFile:
         """The stored networks, for the groups that they were trained on or others like them."""
         rng, misfit = np.random.default_rng(0), f"{self.path} does not fit this number of agents"
         blank = {
-            own.name: self.algorithm.policy(rng, group, self.net)
+            own.name: self.algorithm.policy(
+                rng, dataclasses.replace(own, agents=group.agents), self.net
+            )
             for own, group in zip(self.header.groups, groups, strict=True)
         }
         filled = jax.device_put(files.fill(Kept(blank, None), self.arrays, misfit).policies)
@@ -69,7 +71,10 @@ class PolicyFile:
         return files.fill(blank, self.arrays, f"{self.path} does not fit {spec.name}").critic
 
     def seat(self, spec: GameSpec, side: SideSpec) -> dict[str, Policy]:
-        """The policies of a side of a game, or an error that says why they do not fit it."""
+        """The policies of a side of a game, or an error that says why they do not fit it.
+
+        The game may show more fields than they read.
+        """
         header, misfit = self.header, f"{self.path} does not fit the {side.name} of {spec.name}"
         if header.game == spec.name and header.game_version != spec.version:
             raise SparringError(
@@ -80,7 +85,7 @@ class PolicyFile:
         if len(header.groups) != len(side.groups):
             raise SparringError(f"{misfit}: it plays {len(header.groups)} kinds of agent.")
         for own, group in zip(header.groups, side.groups, strict=True):
-            if own.observation != group.observation:
+            if not set(own.observation) <= set(group.observation):
                 raise SparringError(f"{misfit}: it observes {_shapes(own)}, not {_shapes(group)}.")
             if own.action != group.action:
                 raise SparringError(f"{misfit}: its actions are {own.action}, not {group.action}.")

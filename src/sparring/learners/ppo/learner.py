@@ -75,8 +75,16 @@ class PPO(eqx.Module):
     def critic(self, state: dict[str, GroupState]) -> None:
         return None
 
+    def lagged(self, state: dict[str, GroupState]) -> dict:
+        return {}
+
     def update(
-        self, state: dict[str, GroupState], chunk: Chunk, progress: Array, key: PRNGKeyArray
+        self,
+        state: dict[str, GroupState],
+        chunk: Chunk,
+        progress: Array,
+        key: PRNGKeyArray,
+        rivals: Tree,
     ) -> tuple[dict[str, GroupState], dict[str, Array]]:
         factor = fade(self.settings.schedule, progress, self.settings.final_fraction)
         faded = {name: factor * getattr(self.settings, name) for name in self.settings.scheduled}

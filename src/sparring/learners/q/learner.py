@@ -104,8 +104,11 @@ class QLearner(eqx.Module):
     def critic(self, state: State) -> Mixing | None:
         return state.mixing
 
+    def lagged(self, state: State) -> dict:
+        return {}
+
     def update(
-        self, state: State, chunk: Chunk, progress: Array, key: PRNGKeyArray
+        self, state: State, chunk: Chunk, progress: Array, key: PRNGKeyArray, rivals: Tree
     ) -> tuple[State, dict[str, Array]]:
         settings, state = self.settings, self._take_in(state, chunk)
         draw, ready = self.experience.sampler(state.replay)
