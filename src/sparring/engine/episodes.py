@@ -11,6 +11,8 @@ from sparring.core.specs import GameSpec, SideSpec
 
 CAPPED = "capped"
 """The end of an episode that evaluation gave up on."""
+WAIT = "steps_to_"
+"""A fact so named is 0 in an episode without its event, and is then left out of means."""
 
 
 class Episodes(NamedTuple):
@@ -35,14 +37,26 @@ class Episodes(NamedTuple):
     def end_names(self, spec: GameSpec) -> list[str]:
         return np.array([CAPPED, *spec.ends])[self.end].tolist()
 
+    def fact_columns(self, spec: GameSpec) -> dict[str, np.ma.MaskedArray]:
+        """Each fact, masked in the episodes to which it does not apply."""
+        return {
+            name: np.ma.masked_array(values, (values == 0) & name.startswith(WAIT))
+            for name, values in zip(spec.facts, self.facts.T, strict=True)
+        }
+
+    def fact_means(self, spec: GameSpec) -> dict[str, float]:
+        """The mean of each fact that applies to some episode."""
+        columns = self.fact_columns(spec)
+        return {name: float(values.mean()) for name, values in columns.items() if values.count()}
+
     def summary(self, spec: GameSpec, side: SideSpec) -> dict[str, float]:
         """Means over the episodes, named as metrics."""
         ends, count = Counter(self.end_names(spec)), len(self.end)
         means = {"score": self.score, "return": self.returns, "length": self.length}
         means |= {f"reward/{name}": self.terms[:, at] for at, name in enumerate(side.terms)}
-        means |= {f"fact/{name}": self.facts[:, at] for at, name in enumerate(spec.facts)}
+        facts = {f"fact/{name}": mean for name, mean in self.fact_means(spec).items()}
         shares = {f"end/{name}": ends[name] / count for name in (*spec.ends, *ends)}
-        return {name: float(values.mean()) for name, values in means.items()} | shares
+        return {name: float(values.mean()) for name, values in means.items()} | facts | shares
 
 
 class Ledger:

@@ -63,7 +63,7 @@ class Evaluation:
     @property
     def facts(self) -> dict[str, float]:
         """The means of the game's own measures."""
-        return dict(zip(self.spec.facts, self.played.facts.mean(0).tolist(), strict=True))
+        return self.played.fact_means(self.spec)
 
     def to_dict(self) -> dict[str, Any]:
         names = ("episodes", "score", "interval", "mean_return", "mean_length", "ends", "facts")
@@ -78,7 +78,7 @@ class Evaluation:
         columns |= {
             f"reward_{name}": played.terms[:, at] for at, name in enumerate(self.side.terms)
         }
-        columns |= {name: played.facts[:, at] for at, name in enumerate(self.spec.facts)}
+        columns |= played.fact_columns(self.spec)
         lines = zip(*(column.tolist() for column in columns.values()), strict=True)
         csv.writer(file).writerows([list(columns), *lines])
 
