@@ -17,6 +17,7 @@ FIRSTS = [family.names[0] for family in games.families()]
 CASES = [
     *((name, {}) for name in FIRSTS),
     ("pursuit", {"actions": "discrete", "observation": "global", "evaders": 2, "pursuers": 1}),
+    ("pursuit", {"boundary": "open", "sight": 3, "message_size": 2, "flank": "sector"}),
 ]
 every_game = pytest.mark.parametrize(("name", "options"), CASES, ids=str)
 

@@ -3,13 +3,13 @@
 from dataclasses import dataclass
 from typing import Annotated, Literal
 
-import numpy as np
 from annotated_types import Interval
 
 from sparring.core.errors import SparringError
 from sparring.core.ranges import NonNegative, Positive
 
 Team = Annotated[int, Interval(ge=1, le=200)]
+Places = tuple[tuple[float, float], ...]
 
 
 @dataclass(frozen=True)
@@ -17,32 +17,44 @@ class Options:
     pursuers: Team = 3
     evaders: Team = 1
     size: Positive = 10.0
+    boundary: Literal["walls", "open"] = "walls"
     max_steps: Annotated[int, Interval(ge=1, le=1_000_000)] = 500
     step_seconds: Positive = 0.1
     acceleration: Positive = 2.0
     pursuer_speed: Positive = 1.0
     evader_speed: Positive = 1.2
+    speed_ratio: Positive | None = None
+    capture: Literal["touch", "two_sided"] = "touch"
     capture_radius: Positive = 0.5
+    capture_angle: Annotated[float, Interval(gt=0, lt=180)] = 90.0
     start_margin: NonNegative = 1.0
     start_distance: NonNegative = 3.0
+    pursuer_starts: Places = ()
+    evader_starts: Places = ()
     actions: Literal["continuous", "discrete"] = "continuous"
     directions: Literal[4, 9] = 9
     observation: Literal["partial", "global"] = "partial"
-    flank: Literal["change", "every_step"] = "change"
+    sight: Positive | None = None
+    message_size: Annotated[int, Interval(ge=0, le=64)] = 0
+    flank: Literal["change", "every_step", "sector"] = "change"
 
     def __post_init__(self) -> None:
-        if 2 * self.start_margin >= self.size:
-            raise SparringError("game.start_margin must be under half of game.size.")
-        if self._legal_starts() < 0.005:
+        # Stored settings always name an evader_speed, so its default cannot count as a wish.
+        if self.speed_ratio is not None and self.evader_speed != Options.evader_speed:
             raise SparringError(
-                f"Hardly any start keeps {self.pursuers} pursuers {self.start_distance:g} away "
-                "from every evader. Lower game.start_distance or raise game.size."
+                f"game.speed_ratio ({self.speed_ratio:g}) and game.evader_speed "
+                f"({self.evader_speed:g}) both set the evaders' speed. Give only one of them."
             )
+        teamwork = {
+            "game.capture=two_sided": self.capture == "two_sided",
+            "game.message_size": self.message_size > 0,
+        }
+        for setting, wanted in teamwork.items():
+            if wanted and self.pursuers < 2:
+                raise SparringError(f"{setting} needs at least 2 pursuers, but game.pursuers is 1.")
 
-    def _legal_starts(self) -> float:
-        """The share of random starts that the rules accept, estimated on a fixed sample."""
-        rng = np.random.default_rng(0)
-        span = self.size - 2 * self.start_margin
-        spots, evaders = rng.random((200, 200, 1, 2)), rng.random((200, 1, self.evaders, 2))
-        gaps = span * np.linalg.norm(spots - evaders, axis=-1).min(-1)
-        return float(np.mean((gaps >= self.start_distance).mean(-1) ** self.pursuers))
+    @property
+    def evader_top_speed(self) -> float:
+        if self.speed_ratio is None:
+            return self.evader_speed
+        return self.speed_ratio * self.pursuer_speed

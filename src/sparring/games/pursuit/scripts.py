@@ -6,7 +6,7 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Float
 
-from sparring.games.pursuit.rules import Bodies, World, distances, length, nearest, picked, unit
+from sparring.games.pursuit.rules import DIRECTIONS, Bodies, World, length, picked, prey_of, unit
 
 if TYPE_CHECKING:
     from sparring.games.pursuit.game import Pursuit
@@ -27,26 +27,36 @@ def flee(game: "Pursuit", world: World) -> Float[Array, "evader 2"]:
     danger = jnp.sum(1 / (gaps + 0.1) ** 2, 0)
     walls = sum(1 / (gap + 0.5) ** 2 for gap in (x, y, size - x, size - y))
     heading = jnp.asarray(_HEADINGS)[jnp.argmin(danger + 0.25 * walls, -1)]
-    return _steer(game, world.evaders, game.options.evader_speed * heading)
+    return _steer(game, world.evaders, game.options.evader_top_speed * heading)
 
 
-def chase(game: "Pursuit", world: World) -> Float[Array, "pursuer 2"]:
+def bolt(game: "Pursuit", world: World) -> Float[Array, "evader 2"]:
+    """Run straight for the nearest edge."""
+    position = world.evaders.position
+    edge = jnp.argmin(jnp.concatenate([game.options.size - position, position], -1), -1)
+    heading = jnp.asarray(DIRECTIONS)[edge]
+    return _steer(game, world.evaders, game.options.evader_top_speed * heading)
+
+
+def chase(game: "Pursuit", world: World) -> Float[Array, "pursuer action"]:
     """Run straight at the nearest evader."""
     return _run_at(game, world, lead=0.0)
 
 
-def intercept(game: "Pursuit", world: World) -> Float[Array, "pursuer 2"]:
+def intercept(game: "Pursuit", world: World) -> Float[Array, "pursuer action"]:
     """Run at a point ahead of the nearest evader, the further ahead the further away it is."""
     return _run_at(game, world, lead=0.7)
 
 
-def _run_at(game: "Pursuit", world: World, lead: float) -> Float[Array, "pursuer 2"]:
+def _run_at(game: "Pursuit", world: World, lead: float) -> Float[Array, "pursuer action"]:
     pursuers, evaders = world.pursuers, world.evaders
-    prey = nearest(jnp.where(evaders.alive, distances(pursuers, evaders), jnp.inf), 1)[:, 0]
+    prey = prey_of(world, evaders.alive)
     position, velocity = picked(prey, evaders.position), picked(prey, evaders.velocity)
     ahead = lead * length(position - pursuers.position)[:, None] * velocity
     target = jnp.clip(position + ahead, 0, game.options.size)
-    return _steer(game, pursuers, game.options.pursuer_speed * unit(target - pursuers.position))
+    thrust = _steer(game, pursuers, game.options.pursuer_speed * unit(target - pursuers.position))
+    words = game.options.message_size
+    return jnp.pad(thrust, ((0, 0), (0, words))) if words else thrust
 
 
 def _steer(game: "Pursuit", bodies: Bodies, wanted: Array) -> Array:
