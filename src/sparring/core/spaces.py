@@ -26,6 +26,10 @@ class Field:
     """For labels rather than quantities: how many values each element can take."""
     start: tuple[int, ...] = ()
     """The lowest label of each element."""
+    image: bool = False
+    """A picture, `[height, width, channel]`, which networks convolve. Bytes mean 0 to 1."""
+    channels_first: bool = False
+    """For a picture that comes as `[channel, height, width]`."""
 
     @cached_property
     def name(self) -> str:

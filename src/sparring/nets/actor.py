@@ -48,7 +48,7 @@ class Actor(eqx.Module):
     ) -> None:
         sets = None if net.shared else group.size
         self.senses = Senses(group.observation, group.size, net)
-        self.trunk = Trunk(rng, self.senses.width, net, sets)
+        self.trunk = Trunk(rng, self.senses.width, net, sets, self.senses.pictures)
         output = dense(rng, self.trunk.width, group.action.count, 0.01, sets)
         self.noise, log_deviation = arrays(
             np.ones(()), np.full(output.bias.shape, math.log(deviation))

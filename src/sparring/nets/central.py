@@ -14,14 +14,14 @@ def state_fields(spec: GameSpec) -> tuple[Field, ...]:
 
 
 def team_fields(side: SideSpec) -> tuple[Field, ...]:
-    """Every member's observation."""
+    """Every member's observation. A group's pictures are seen as the channels of one."""
     return tuple(
-        Field(
-            (group.size, *field.shape),
-            field.dtype,
-            (group.name, field.name),
-            field.categories * group.size,
-            field.start * group.size,
+        dataclasses.replace(
+            field,
+            shape=(group.size, *field.shape),
+            path=(group.name, field.name),
+            categories=field.categories * group.size,
+            start=field.start * group.size,
         )
         for group in side.groups
         for field in group.observation

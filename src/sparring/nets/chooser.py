@@ -13,6 +13,7 @@ from sparring.core.data import Tree, View
 from sparring.core.specs import GroupSpec
 from sparring.maths.distributions import masked
 from sparring.maths.trees import replaced
+from sparring.nets.convolution import Input, joined
 from sparring.nets.layers import Dense, arrays, dense
 from sparring.nets.senses import Frames, Senses
 from sparring.nets.settings import NetSettings
@@ -56,7 +57,8 @@ class Chooser(eqx.Module):
     def __init__(self, rng: np.random.Generator, group: GroupSpec, net: QNetSettings) -> None:
         sets, count = None if net.shared else group.size, group.action.count
         self.senses, self.last_action = Senses(group.observation, group.size, net), net.last_action
-        trunk = Trunk(rng, self.senses.width + net.last_action * count, net, sets)
+        inputs = self.senses.width + net.last_action * count
+        trunk = Trunk(rng, inputs, net, sets, self.senses.pictures)
         baseline = dense(rng, trunk.width, 1, 0.1, sets) if net.dueling else None
         self.net = QNet(trunk, dense(rng, trunk.width, count, 0.1, sets), baseline)
         (self.noise,) = arrays(np.zeros(2))
@@ -66,11 +68,11 @@ class Chooser(eqx.Module):
         action = jax.device_put(np.zeros((copies, agents), np.int32)) if self.last_action else None
         return Recall(self.senses.memory(copies), action, self.net.trunk.memory(copies, agents))
 
-    def inputs(self, memory: Recall, view: View) -> tuple[Frames | None, Array]:
+    def inputs(self, memory: Recall, view: View) -> tuple[Frames | None, Input]:
         frames, x = self.senses(memory.frames, view.obs, view.acts)
         if memory.action is not None:
             count = self.net.output.bias.shape[-1]
-            x = jnp.concatenate([x, jax.nn.one_hot(memory.action - 1, count)], -1)
+            x = joined(x, jax.nn.one_hot(memory.action - 1, count))
         return frames, x
 
     def think(self, memory: Recall, view: View) -> tuple[Recall, Array]:

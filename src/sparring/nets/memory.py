@@ -18,11 +18,11 @@ class Clock(NamedTuple):
 
 
 def unroll(
-    step: Callable[[Tree, Tree, Array], tuple[Tree, Array]],
+    step: Callable[[Tree, Tree, Array], tuple[Tree, Tree]],
     memory: Tree,
     inputs: Tree,
     clock: Clock,
-) -> tuple[Tree, Array]:
+) -> tuple[Tree, Tree]:
     """The memory that each row finds and the output it gives, under `step(memory, input, acts)`.
 
     Without memory there is no loop: all rows go through `step` at once.

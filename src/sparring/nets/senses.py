@@ -1,17 +1,22 @@
-"""From a raw observation to a network's input: flatten, stack frames, normalise, add the id."""
+"""From a raw observation to a network's input: flatten, stack frames, normalise, add the id.
 
+Pictures are only stacked, as more channels, so that bytes stay bytes until a trunk reads them.
+"""
+
+import math
 from typing import NamedTuple, Self
 
 import equinox as eqx
 import jax
 import jax.numpy as jnp
 import numpy as np
-from jaxtyping import Array, Bool, Float
+from jaxtyping import Array, Bool, Float, Shaped
 
 from sparring.core.data import Tree
 from sparring.core.spaces import Field
 from sparring.maths.moments import Moments
 from sparring.maths.trees import replaced, select
+from sparring.nets.convolution import Input, Scene, Shape
 from sparring.nets.settings import NetSettings
 
 CLIP = 10.0
@@ -23,6 +28,7 @@ class Frames(NamedTuple):
 
     past: Float[Array, "copy agent frame feature"]
     filled: Bool[Array, "copy agent"]
+    pictures: tuple[Shaped[Array, "copy agent frame ..."], ...] = ()
 
 
 class Senses(eqx.Module):
@@ -35,40 +41,62 @@ class Senses(eqx.Module):
     def __init__(self, fields: tuple[Field, ...], agents: int, net: NetSettings) -> None:
         self.fields, self.agents, self.frames = fields, agents, net.frames
         self.agent_id = net.agent_id and net.shared and agents > 1
-        self.moments = Moments.blank(self._frame_width) if net.normalise else None
+        normalise = net.normalise and self._frame_width
+        self.moments = Moments.blank(self._frame_width) if normalise else None
 
     @property
     def width(self) -> int:
+        """The size of the input's flat part."""
         return self.frames * self._frame_width + self.agent_id * self.agents
 
     @property
+    def pictures(self) -> tuple[Shape, ...]:
+        """The shapes of the input's pictures."""
+        return tuple(_stacked_shape(field, self.frames) for field in self._images)
+
+    @property
+    def _images(self) -> list[Field]:
+        return [field for field in self.fields if field.image]
+
+    @property
+    def _flat(self) -> list[Field]:
+        return [field for field in self.fields if not field.image]
+
+    @property
     def _frame_width(self) -> int:
-        return sum(field.width for field in self.fields)
+        return sum(field.width for field in self._flat)
 
     def memory(self, copies: int) -> Frames | None:
         if self.frames == 1:
             return None
-        shape = (copies, self.agents, self.frames - 1, self._frame_width)
-        return jax.device_put(
-            Frames._make([np.zeros(shape, np.float32), np.zeros(shape[:2], bool)])
-        )
+        lead = (copies, self.agents, self.frames - 1)
+        past = np.zeros((*lead, self._frame_width), np.float32)
+        pictures = tuple(np.zeros(lead + field.shape, field.dtype) for field in self._images)
+        return jax.device_put(Frames._make([past, np.zeros(lead[:2], bool), pictures]))
 
     def __call__(
         self, memory: Frames | None, obs: Tree, acts: Bool[Array, "*batch agent"]
-    ) -> tuple[Frames | None, Float[Array, "*batch agent input"]]:
-        stack = self._flatten(obs, acts.shape)[..., None, :]
+    ) -> tuple[Frames | None, Input]:
+        stacks = [self._flatten(obs, acts.shape)[..., None, :]]
+        stacks += [obs[field.name].reshape(*acts.shape, 1, *field.shape) for field in self._images]
         if memory is not None:
             # An agent's first observation stands in for the frames before it.
-            past = select(memory.filled, memory.past, jnp.broadcast_to(stack, memory.past.shape))
-            stack = jnp.concatenate([past, stack], -2)
-            memory = select(acts, Frames(stack[..., 1:, :], acts), memory)
-        x = self._normalise(stack).reshape(*acts.shape, -1)
+            for at, past in enumerate((memory.past, *memory.pictures)):
+                past = select(memory.filled, past, jnp.broadcast_to(stacks[at], past.shape))
+                stacks[at] = jnp.concatenate([past, stacks[at]], acts.ndim)
+            kept = [jax.lax.slice_in_dim(stack, 1, None, axis=acts.ndim) for stack in stacks]
+            memory = select(acts, Frames(kept[0], acts, tuple(kept[1:])), memory)
+        x = self._normalise(stacks[0]).reshape(*acts.shape, self.frames * self._frame_width)
         if self.agent_id:
             ids = jnp.broadcast_to(
                 np.eye(self.agents, dtype=np.float32), (*acts.shape, self.agents)
             )
             x = jnp.concatenate([x, ids], -1)
-        return memory, x
+        pictures = tuple(
+            _as_channels(field, stack, acts.shape)
+            for field, stack in zip(self._images, stacks[1:], strict=True)
+        )
+        return memory, Scene(x if self.width else None, pictures) if pictures else x
 
     def adapt(self, obs: Tree, counts: Bool[Array, "*batch agent"]) -> Self:
         """The same senses, with the normaliser told of the observations that count."""
@@ -79,7 +107,7 @@ class Senses(eqx.Module):
 
     def _flatten(self, obs: Tree, batch: tuple[int, ...]) -> Float[Array, "*batch feature"]:
         parts = []
-        for field in self.fields:
+        for field in self._flat:
             values = obs[field.name].reshape(*batch, -1)
             if field.categories:
                 element = np.repeat(np.arange(len(field.categories)), field.categories)
@@ -87,13 +115,25 @@ class Senses(eqx.Module):
                 labels = np.concatenate([start + np.arange(count) for start, count in spans])
                 values = values[..., element] == labels
             parts.append(values.astype(jnp.float32))
-        return jnp.concatenate(parts, -1)
+        return jnp.concatenate(parts, -1) if parts else jnp.zeros((*batch, 0))
 
     def _normalise(self, x: Array) -> Array:
         if self.moments is None:
             return x
         # One-hot labels stay as they are: a rare label would be blown up to the clip.
-        widths = [field.width for field in self.fields]
-        label = np.repeat([bool(field.categories) for field in self.fields], widths)
+        widths = [field.width for field in self._flat]
+        label = np.repeat([bool(field.categories) for field in self._flat], widths)
         standard = jnp.clip(self.moments.standardise(x), -CLIP, CLIP)
         return jnp.where(label, x, standard) if label.any() else standard
+
+
+def _stacked_shape(field: Field, frames: int) -> Shape:
+    height, width = field.shape[-2:] if field.channels_first else field.shape[-3:-1]
+    return height, width, frames * math.prod(field.shape) // (height * width)
+
+
+def _as_channels(field: Field, stack: Array, batch: tuple[int, ...]) -> Array:
+    layers = stack.reshape(*batch, -1, *field.shape[-3:])
+    if field.channels_first:
+        layers = jnp.moveaxis(layers, -3, -1)
+    return jnp.moveaxis(layers, -4, -2).reshape(*batch, *layers.shape[-3:-1], -1)

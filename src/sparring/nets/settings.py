@@ -6,11 +6,20 @@ from typing import Annotated, Literal
 from annotated_types import Interval, Len
 
 Width = Annotated[int, Interval(ge=1, le=8192)]
+Span = Annotated[int, Interval(ge=1, le=16)]
+Layer = tuple[Annotated[int, Interval(ge=1, le=512)], Span, Span]
+"""A convolution's filters, size and stride."""
+
+NATURE = ((32, 8, 4), (64, 4, 2), (64, 3, 1))
+NATURE_SIDE = 36
+"""The pixels across that one of its features sees."""
+SMALL = ((16, 4, 2), (32, 4, 2))
 
 
 @dataclass(frozen=True)
 class NetSettings:
     hidden: Annotated[tuple[Width, ...], Len(1, 32)] = (64, 64)
+    convolutions: Annotated[tuple[Layer, ...], Len(0, 32)] | None = None
     activation: Literal["tanh", "relu"] = "tanh"
     layer_norm: bool = False
     memory: Literal["none", "gru"] | Width | bool = "none"
@@ -18,6 +27,11 @@ class NetSettings:
     normalise: bool = True
     shared: bool = True
     agent_id: bool = True
+
+    def convolutions_for(self, height: int, width: int) -> tuple[Layer, ...]:
+        if self.convolutions is not None:
+            return self.convolutions
+        return NATURE if min(height, width) >= NATURE_SIDE else SMALL
 
     @property
     def width(self) -> int:

@@ -1,4 +1,4 @@
-"""The body of a network: an MLP, then a GRU if it has memory."""
+"""The body of a network: convolutions if it sees pictures, an MLP, then a GRU if it has memory."""
 
 import math
 from itertools import pairwise
@@ -10,6 +10,7 @@ import numpy as np
 from jaxtyping import Array, Bool, Float
 
 from sparring.maths.trees import select
+from sparring.nets.convolution import Input, Shape, Sight, flattened
 from sparring.nets.layers import GRU, Dense, dense, layer_norm
 from sparring.nets.memory import Clock, unroll
 from sparring.nets.settings import NetSettings
@@ -18,15 +19,22 @@ Hidden = Float[Array, "copy agent width"] | None
 
 
 class Trunk(eqx.Module):
+    sight: Sight | None
     layers: list[Dense]
     gru: GRU | None
     net: NetSettings = eqx.field(static=True)
 
     def __init__(
-        self, rng: np.random.Generator, inputs: int, net: NetSettings, sets: int | None
+        self,
+        rng: np.random.Generator,
+        inputs: int,
+        net: NetSettings,
+        sets: int | None,
+        pictures: tuple[Shape, ...] = (),
     ) -> None:
         self.net = net
-        sizes = pairwise((inputs, *net.hidden))
+        self.sight = Sight(rng, pictures, net, sets) if pictures else None
+        sizes = pairwise((inputs + (self.sight.width if self.sight else 0), *net.hidden))
         self.layers = [dense(rng, fan_in, fan_out, math.sqrt(2), sets) for fan_in, fan_out in sizes]
         self.gru = None
         if width := net.memory_width:
@@ -44,17 +52,18 @@ class Trunk(eqx.Module):
         return jax.device_put(np.zeros((copies, agents, self.width), np.float32))
 
     def __call__(
-        self, hidden: Hidden, x: Float[Array, "copy agent input"], acts: Bool[Array, "copy agent"]
+        self, hidden: Hidden, x: Input, acts: Bool[Array, "copy agent"]
     ) -> tuple[Hidden, Float[Array, "copy agent width"]]:
         return self._recur(hidden, self._embed(x), acts)
 
     def unroll(
-        self, hidden: Hidden, x: Float[Array, "time copy agent input"], clock: Clock
+        self, hidden: Hidden, x: Input, clock: Clock
     ) -> tuple[Hidden, Float[Array, "time copy agent width"]]:
         """The hidden state that each row finds, and its features."""
         return unroll(self._recur, hidden, self._embed(x), clock)
 
-    def _embed(self, x: Array) -> Array:
+    def _embed(self, inputs: Input) -> Array:
+        x = flattened(self.sight, inputs)
         for layer in self.layers:
             x = layer_norm(layer(x)) if self.net.layer_norm else layer(x)
             x = jnp.tanh(x) if self.net.activation == "tanh" else jax.nn.relu(x)

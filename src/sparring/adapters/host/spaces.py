@@ -10,6 +10,8 @@ from sparring.core.errors import SparringError
 from sparring.core.spaces import MASK, Action, Continuous, Discrete, Field
 from sparring.core.specs import GameSpec, GroupSpec, SideSpec
 
+PICTURE_SIDE = 16
+
 
 def fields(space: spaces.Space, path: tuple[str | int, ...] = ()) -> tuple[Field, ...]:
     """The arrays of an observation space, in its order. A mask is not among them."""
@@ -19,6 +21,8 @@ def fields(space: spaces.Space, path: tuple[str | int, ...] = ()) -> tuple[Field
             return tuple(field for key in keys for field in fields(space[key], (*path, key)))
         case spaces.Tuple():
             return tuple(f for at, part in enumerate(space) for f in fields(part, (*path, at)))
+        case spaces.Box() if (axis := _channel_axis(space)) is not None:
+            return (Field(_ints(space.shape), "uint8", path, image=True, channels_first=axis == 0),)
         case spaces.Box() | spaces.MultiBinary():
             dtype = "uint8" if space.dtype == np.uint8 else "float32"
             return (Field(_ints(space.shape), dtype, path),)
@@ -74,6 +78,19 @@ def outside_spec(
 
 TERMINATED, TIMEOUT = 1, 2
 """The end codes of `outside_spec`."""
+
+
+def _channel_axis(space: spaces.Box) -> int | None:
+    """Where the channels are, if the box is clearly a picture.
+
+    Small grids of bytes, and bytes with narrow bounds, hold codes rather than brightness.
+    """
+    if space.dtype != np.uint8 or len(space.shape) != 3 or (space.high < 255).any():
+        return None
+    channels, *sides = sorted(space.shape)
+    if not channels < PICTURE_SIDE <= min(sides):
+        return None
+    return next((axis for axis in (2, 0) if space.shape[axis] == channels), None)
 
 
 def _ints(values: Any) -> tuple[int, ...]:

@@ -7,9 +7,11 @@ import equinox as eqx
 import numpy as np
 from jaxtyping import Array, Float
 
+from sparring.core.data import Tree
 from sparring.maths.moments import Moments
 from sparring.nets.layers import Dense, dense
 from sparring.nets.memory import Clock
+from sparring.nets.senses import Senses
 from sparring.nets.settings import NetSettings
 from sparring.nets.trunk import Hidden, Trunk
 
@@ -22,7 +24,7 @@ class Critic(eqx.Module):
     output: Dense
 
     def unroll(
-        self, hidden: Hidden, x: Array, clock: Clock
+        self, hidden: Hidden, x: Tree, clock: Clock
     ) -> tuple[Hidden, Float[Array, "time copy agent"]]:
         if self.trunk is not None:
             hidden, x = self.trunk.unroll(hidden, x, clock)
@@ -36,7 +38,7 @@ class Critic(eqx.Module):
 
 
 def new_critic(
-    rng: np.random.Generator, inputs: int, outputs: int, net: NetSettings, sets: int | None
+    rng: np.random.Generator, senses: Senses, outputs: int, net: NetSettings, sets: int | None
 ) -> Critic:
-    trunk = Trunk(rng, inputs, net, sets)
+    trunk = Trunk(rng, senses.width, net, sets, senses.pictures)
     return Critic(trunk, dense(rng, trunk.width, outputs, 1.0, sets))

@@ -105,11 +105,11 @@ class PPO(eqx.Module):
             else None
         )
         if central is not None:
-            critic = new_critic(rng, central.width, group.size, self.net, None)
+            critic = new_critic(rng, central, group.size, self.net, None)
         elif self.settings.shared_trunk:
             critic = Critic(None, dense(rng, actor.trunk.width, 1, 1.0, sets))
         else:
-            critic = new_critic(rng, actor.senses.width, 1, self.net, sets)
+            critic = new_critic(rng, actor.senses, 1, self.net, sets)
         memory = Memory(
             central.memory(copies) if central else None,
             critic.trunk.memory(copies, 1 if central else group.size) if critic.trunk else None,

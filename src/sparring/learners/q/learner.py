@@ -21,6 +21,7 @@ from sparring.maths.schedules import fade
 from sparring.maths.trees import replaced, take
 from sparring.nets.central import central_observation, state_fields, team_fields
 from sparring.nets.chooser import Chooser, QNetSettings
+from sparring.nets.convolution import Input, Sight
 from sparring.nets.mixers import Mixer, Sizes
 from sparring.nets.senses import Senses
 
@@ -30,8 +31,9 @@ class Mixing(NamedTuple):
 
     mixer: Mixer
     senses: Senses | None
+    sight: Sight | None = None
 
-    def state(self, rows: Row) -> Array | None:
+    def state(self, rows: Row) -> Input | None:
         if self.senses is None:
             return None
         seen = central_observation(self.senses.fields, rows.views, rows.state)
@@ -41,7 +43,7 @@ class Mixing(NamedTuple):
         if self.senses is None:
             return self
         seen = central_observation(self.senses.fields, rows.views, rows.state)
-        return Mixing(self.mixer, self.senses.adapt(seen, rows.end[..., None] == 0))
+        return self._replace(senses=self.senses.adapt(seen, rows.end[..., None] == 0))
 
 
 class State(NamedTuple):
@@ -90,8 +92,11 @@ class QLearner(eqx.Module):
         choosers = {group.name: Chooser(rng, group, self.net).exploring(noise) for group in groups}
         fields = state_fields(self.spec) or team_fields(self.side)
         senses = Senses(fields, 1, dataclasses.replace(self.net, frames=1))
-        mixer = settings.mixer(rng, Sizes(groups, senses.width, self.net.width))
-        mixing = None if mixer is None else Mixing(mixer, senses if settings.reads_state else None)
+        shown = senses if settings.reads_state else None
+        sight = Sight(rng, shown.pictures, self.net, None) if shown and shown.pictures else None
+        width = senses.width + (sight.width if sight else 0)
+        mixer = settings.mixer(rng, Sizes(groups, width, self.net.width))
+        mixing = None if mixer is None else Mixing(mixer, shown, sight)
         weights = self._weights(choosers, mixing)
         target = None if settings.target == "none" else weights
         optimiser = blank_optimiser(OPTIMISERS[settings.optimiser], weights)
@@ -142,7 +147,7 @@ class QLearner(eqx.Module):
         }
         state = state._replace(
             choosers=choosers,
-            mixing=state.mixing and state.mixing._replace(mixer=weights.mixer),
+            mixing=state.mixing and state.mixing._replace(mixer=weights.mixer, sight=weights.sight),
             target=target,
             optimiser=optimiser,
             since_sync=(state.since_sync + updates) % settings.target_period,
@@ -165,7 +170,7 @@ class QLearner(eqx.Module):
 
     def _weights(self, choosers: dict[str, Chooser], mixing: Mixing | None) -> Weights:
         nets = [choosers[group.name].net for group in self.side.groups]
-        return Weights(nets, mixing.mixer if mixing else None)
+        return Weights(nets, mixing.mixer, mixing.sight) if mixing else Weights(nets, None)
 
     def _follow(self, target: Weights | None, weights: Weights, updates: Array) -> Weights | None:
         if target is None:

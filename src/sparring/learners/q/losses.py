@@ -13,6 +13,7 @@ from sparring.learners.targets import Presence, targets
 from sparring.maths.moments import mean_where
 from sparring.maths.trees import take
 from sparring.nets.chooser import QNet
+from sparring.nets.convolution import Input, Sight, flattened
 from sparring.nets.memory import Clock
 from sparring.nets.mixers import QTRAN, Choice, Mixer, taken
 from sparring.nets.trunk import Hidden
@@ -24,12 +25,14 @@ class Weights(NamedTuple):
     nets: list[QNet]
     mixer: Mixer | Any
     """None for independent learners."""
+    sight: Sight | None = None
+    """The mixer's, where the state holds pictures."""
 
 
 class Part(NamedTuple):
     """One group's share of a batch. Sequences have one more row than they have steps."""
 
-    x: Float[Array, "row sequence agent input"]
+    x: Input
     hidden: Hidden
     """On the first row."""
     clock: Clock
@@ -41,7 +44,8 @@ class Part(NamedTuple):
 
 class Batch(NamedTuple):
     parts: list[Part]
-    state: Float[Array, "row sequence 1 feature"] | None
+    state: Input | None
+    """`[row, sequence, 1, ...]`"""
     wanted: Bool[Array, "time sequence"]
 
 
@@ -86,8 +90,10 @@ def loss(
         value, later = taken(team), taken(following)
     else:
         presence, reward = presence.as_one(), reward.mean(-1, keepdims=True)
-        state, mixer = batch.state, jax.lax.stop_gradient(target.mixer if target else weights.mixer)
-        value, later = weights.mixer(team, take(state, NOW)), mixer(following, take(state, NEXT))
+        lagged = jax.lax.stop_gradient(target or weights)
+        state = flattened(weights.sight, take(batch.state, NOW))
+        value = weights.mixer(team, state)
+        later = lagged.mixer(following, flattened(lagged.sight, take(batch.state, NEXT)))
     later = jnp.concatenate([later[:1], later])  # No target reads the value of the first row.
     goal, counts = targets(
         presence, reward, later, shared_reward, settings.gamma, settings.td_lambda, settings.n_step
@@ -97,7 +103,7 @@ def loss(
     total = mean_where(error**2 if settings.loss == "mse" else optax.huber_loss(error), counts)
     metrics = [total, mean_where(value, counts)]
     if isinstance(weights.mixer, QTRAN) and isinstance(settings, QTRANSettings):
-        gaps = weights.mixer.violations(team, take(batch.state, NOW), value)
+        gaps = weights.mixer.violations(team, state, value)
         optimal, nonoptimal = (mean_where(gap**2, counts) for gap in gaps)
         total += settings.optimal_weight * optimal + settings.nonoptimal_weight * nonoptimal
         metrics += [optimal, nonoptimal]
