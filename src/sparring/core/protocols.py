@@ -90,6 +90,9 @@ class Learner(Protocol):
     def critic(self, state: Tree) -> Tree:
         """What a policy file keeps beside the policies, to show what they expect. May be None."""
 
+    def inherit(self, state: Tree, policies: Mapping[str, Policy], critic: Tree) -> Tree:
+        """A new state that starts from stored networks, and explores as this learner does."""
+
     def lagged(self, state: Tree) -> Mapping[str, Policy]:
         """Its target actors, by group, with which other sides' critics look ahead. May be empty."""
 

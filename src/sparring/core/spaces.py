@@ -93,11 +93,15 @@ class Continuous:
         low, high, middle, reach = self._scale
         return (actions * reach + middle).clip(low, high)
 
+    @property
+    def bounded(self) -> np.ndarray:
+        """For each dimension. Many environments write infinity as 3.4e38."""
+        return np.array(self.high) - np.array(self.low) < 1e30
+
     @cached_property
     def _scale(self) -> tuple[np.ndarray, ...]:
-        low, high = np.array(self.low), np.array(self.high)
-        # An unbounded dimension is not stretched. Many environments write infinity as 3.4e38.
-        bounded = high - low < 1e30
+        """An unbounded dimension is not stretched."""
+        low, high, bounded = np.array(self.low), np.array(self.high), self.bounded
         first, last = np.where(bounded, low, -1), np.where(bounded, high, 1)
         return low, high, np.clip((first + last) / 2, low, high), (last - first) / 2
 

@@ -10,11 +10,13 @@ import numpy as np
 from sparring.core.protocols import Learner, Policy
 from sparring.core.spaces import Continuous, Discrete
 from sparring.core.specs import GameSpec, GroupSpec, SideSpec
+from sparring.learners.ddpg import DDPG, DDPGSettings, TD3Settings
 from sparring.learners.ppo import PPO, PPOSettings
 from sparring.learners.q import QLearner
 from sparring.learners.q import settings as q
 from sparring.nets.actor import Actor
 from sparring.nets.chooser import Chooser, QNetSettings
+from sparring.nets.driver import Driver
 from sparring.nets.settings import NetSettings
 
 
@@ -42,6 +44,11 @@ def _q(summary: str, settings: type) -> Algorithm:
     return Algorithm(summary, settings, QNetSettings, QLearner, Chooser, (Discrete,))
 
 
+def _ddpg(summary: str, settings: type, central: bool) -> Algorithm:
+    make = functools.partial(DDPG, central=central)
+    return Algorithm(summary, settings, NetSettings, make, Driver, (Discrete, Continuous))
+
+
 ALGORITHMS = {
     "ppo": _ppo("Proximal policy optimisation. For a team, the same as ippo.", central=False),
     "ippo": _ppo("PPO in which each agent's critic sees what that agent sees.", central=False),
@@ -52,4 +59,8 @@ ALGORITHMS = {
     "qmix": _q("The team's value is a monotonic mix, made from the state.", q.QMIXSettings),
     "qplex": _q("A dueling mix that can fit any consistent joint value.", q.QPLEXSettings),
     "qtran": _q("A free joint value, tied to the agents' by two constraints.", q.QTRANSettings),
+    "ddpg": _ddpg("A deterministic actor that climbs its own critic.", DDPGSettings, False),
+    "td3": _ddpg("DDPG with twin critics, a delayed actor and smoothing.", TD3Settings, False),
+    "maddpg": _ddpg("DDPG with critics that see every agent of every side.", DDPGSettings, True),
+    "matd3": _ddpg("TD3 with critics that see every agent of every side.", TD3Settings, True),
 }

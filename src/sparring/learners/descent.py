@@ -6,14 +6,14 @@ import optax
 from jaxtyping import Array, Float
 
 from sparring.core.data import Tree
-from sparring.maths.trees import zeros_of
 
 ADAM = optax.scale_by_adam(eps=1e-5)
 OPTIMISERS = {"adam": ADAM, "rmsprop": optax.scale_by_rms(decay=0.99, eps=1e-5, eps_in_sqrt=False)}
 
 
-def blank_optimiser(optimiser: optax.GradientTransformation, weights: Tree) -> Tree:
-    return zeros_of(optimiser.init, weights)
+def follow(target: Tree, online: Tree, tau: Float[Array, ""] | float) -> Tree:
+    """A soft target, moved a share `tau` of the way to the online weights."""
+    return jax.tree.map(lambda old, new: old + tau * (new - old), target, online)
 
 
 def descend(

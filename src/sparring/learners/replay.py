@@ -7,16 +7,22 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Bool, Int, PRNGKeyArray
 
-from sparring.core.data import Row, Tree
+from sparring.core.data import Reads, Row, Tree
 
 
 class Entry(NamedTuple):
-    """A row, with how it was reached."""
+    """A row, with the step that reached it or the one that left it, as its learner prefers."""
 
     row: Row
     actions: dict[str, Array]
     rewards: dict[str, Array]
     memory: dict[str, Tree]
+
+
+def slim(row: Row, reads: Reads) -> Row:
+    """A row without what is not worth storing."""
+    views, cut = ({name: part[name] for name in reads.groups} for part in (row.views, row.cut))
+    return Row(views, row.state if reads.state else None, {}, cut, None, row.time, row.end)
 
 
 Drawn = tuple[Entry, Bool[Array, "length count"]]

@@ -3,10 +3,14 @@
 from typing import NamedTuple
 
 import jax.numpy as jnp
+import numpy as np
 from jaxtyping import Array, Bool, Float
 
 from sparring.core.data import Row
 from sparring.maths.returns import lambda_returns
+
+NOW, NEXT = np.s_[:-1], np.s_[1:]
+"""The rows that steps leave, and the rows that they reach."""
 
 
 class Presence(NamedTuple):

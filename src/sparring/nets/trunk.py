@@ -54,18 +54,20 @@ class Trunk(eqx.Module):
     def __call__(
         self, hidden: Hidden, x: Input, acts: Bool[Array, "copy agent"]
     ) -> tuple[Hidden, Float[Array, "copy agent width"]]:
-        return self._recur(hidden, self._embed(x), acts)
+        return self._recur(hidden, self.embed(x), acts)
 
     def unroll(
         self, hidden: Hidden, x: Input, clock: Clock
     ) -> tuple[Hidden, Float[Array, "time copy agent width"]]:
         """The hidden state that each row finds, and its features."""
-        return unroll(self._recur, hidden, self._embed(x), clock)
+        return unroll(self._recur, hidden, self.embed(x), clock)
 
-    def _embed(self, inputs: Input) -> Array:
+    def embed(self, inputs: Input, shift: Array | None = None) -> Array:
+        """Everything before the memory. `shift` is added to the first layer."""
         x = flattened(self.sight, inputs)
-        for layer in self.layers:
-            x = layer_norm(layer(x)) if self.net.layer_norm else layer(x)
+        for depth, layer in enumerate(self.layers):
+            x = layer(x) if depth or shift is None else layer(x) + shift
+            x = layer_norm(x) if self.net.layer_norm else x
             x = jnp.tanh(x) if self.net.activation == "tanh" else jax.nn.relu(x)
         return x if self.gru is None else self.gru.project(x)
 

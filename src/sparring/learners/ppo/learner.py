@@ -1,6 +1,7 @@
 """The PPO learner: value a chunk, descend on it, then let the normalisers catch up."""
 
 import dataclasses
+from collections.abc import Mapping
 from typing import NamedTuple
 
 import equinox as eqx
@@ -11,7 +12,7 @@ from jaxtyping import Array, Float, PRNGKeyArray
 from sparring.core.data import Chunk, Reads, Tree
 from sparring.core.errors import SparringError
 from sparring.core.specs import GameSpec, GroupSpec, SideSpec
-from sparring.learners.descent import ADAM, blank_optimiser
+from sparring.learners.descent import ADAM
 from sparring.learners.ppo import losses
 from sparring.learners.ppo.critic import Critic, new_critic
 from sparring.learners.ppo.epochs import Batch, Inputs, Weights, run_epochs
@@ -19,9 +20,9 @@ from sparring.learners.ppo.settings import PPOSettings
 from sparring.learners.targets import Presence, targets
 from sparring.maths.moments import Moments, mean_where
 from sparring.maths.schedules import fade
-from sparring.maths.trees import replaced, take
+from sparring.maths.trees import replaced, take, zeros_of
 from sparring.nets.actor import Actor, Memory
-from sparring.nets.central import central_observation, state_fields, team_fields
+from sparring.nets.central import adapt_overview, central_observation, state_fields, team_fields
 from sparring.nets.layers import dense
 from sparring.nets.memory import Clock, unroll
 from sparring.nets.senses import Senses
@@ -29,6 +30,14 @@ from sparring.nets.settings import NetSettings
 
 RETURN_MEMORY = 0.9
 """The share of its weight that the return normaliser keeps each round, so that it can follow."""
+
+
+class Valuer(NamedTuple):
+    """The parts of a `GroupState` that give values."""
+
+    critic: Critic
+    central: Senses | None
+    returns: Moments
 
 
 class GroupState(NamedTuple):
@@ -72,8 +81,16 @@ class PPO(eqx.Module):
     def policy(self, state: dict[str, GroupState]) -> dict[str, Actor]:
         return {name: group.actor for name, group in state.items()}
 
-    def critic(self, state: dict[str, GroupState]) -> None:
-        return None
+    def critic(self, state: dict[str, GroupState]) -> dict[str, Valuer]:
+        return {name: Valuer(one.critic, one.central, one.returns) for name, one in state.items()}
+
+    def inherit(
+        self, state: dict[str, GroupState], policies: Mapping[str, Tree], critic: dict[str, Valuer]
+    ) -> dict[str, GroupState]:
+        return {
+            name: group._replace(actor=policies[name], **critic[name]._asdict())
+            for name, group in state.items()
+        }
 
     def lagged(self, state: dict[str, GroupState]) -> dict:
         return {}
@@ -114,7 +131,7 @@ class PPO(eqx.Module):
             central.memory(copies) if central else None,
             critic.trunk.memory(copies, 1 if central else group.size) if critic.trunk else None,
         )
-        optimiser = blank_optimiser(ADAM, Weights(actor.trunk, actor.head, critic))
+        optimiser = zeros_of(ADAM.init, Weights(actor.trunk, actor.head, critic))
         one = jax.device_put(np.float32(1))
         return GroupState(actor, critic, optimiser, central, memory, Moments.blank(), one)
 
@@ -154,10 +171,7 @@ class PPO(eqx.Module):
         )
         senses = state.actor.senses.adapt(*take((view.obs, view.acts), np.s_[:-1]))
         actor = replaced(state.actor, senses=senses, trunk=weights.trunk, head=weights.head)
-        central = state.central
-        if central is not None:
-            seen = central_observation(central.fields, *take(chunk.rows[:2], np.s_[:-1]))
-            central = central.adapt(seen, view.acts[:-1].any(-1, keepdims=True))
+        central = adapt_overview(state.central, take(chunk.rows, np.s_[:-1]))
         rate_factor = losses.adapt_rate(state.rate_factor, metrics["kl"], settings.kl_target)
         metrics["learning_rate"] = rate
         metrics["explained_variance"] = losses.explained_variance(value[:-1], target, counts)

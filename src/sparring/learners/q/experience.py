@@ -1,6 +1,5 @@
 """What Q learning keeps in replay, and how that becomes a batch."""
 
-import math
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -10,10 +9,10 @@ from jaxtyping import Array, Bool, PRNGKeyArray
 from sparring.core.data import Chunk, Reads, Row
 from sparring.core.rows import blank_row
 from sparring.core.specs import GameSpec, SideSpec
-from sparring.learners.q.losses import NEXT, Part
+from sparring.learners.q.losses import Part
 from sparring.learners.q.settings import QSettings
-from sparring.learners.replay import Drawn, Entry, Replay
-from sparring.learners.targets import Presence
+from sparring.learners.replay import Drawn, Entry, Replay, slim
+from sparring.learners.targets import NEXT, Presence
 from sparring.maths.trees import take, zero_where
 from sparring.nets.chooser import Chooser
 from sparring.nets.memory import Clock
@@ -35,15 +34,14 @@ class Experience(NamedTuple):
         return self.spec.limit if whole and self.spec.limit else self.settings.sequence
 
     def blank(self, choosers: dict[str, Chooser], copies: int) -> Replay:
-        row, rollout = blank_row(self.spec, self.reads, copies), self.settings.rollout
+        row = blank_row(self.spec, self.reads, copies)
         entry = self._entry(
             row,
             {name: np.zeros(flags.shape, np.int32) for name, flags in row.cut.items()},
             {name: np.zeros(flags.shape, np.float32) for name, flags in row.cut.items()},
             {name: chooser.memory(copies) for name, chooser in choosers.items()},
         )
-        rows = max(self.settings.buffer / copies, self.length + 1 + rollout)
-        return Replay.blank(entry, math.ceil(rows / rollout) * rollout)
+        return Replay.blank(entry, self.settings.capacity(copies, self.length))
 
     def add(self, replay: Replay, chunk: Chunk) -> Replay:
         memory = {name: chunk.extras[name]["memory"] for name in self.reads.groups}
@@ -78,6 +76,4 @@ class Experience(NamedTuple):
 
         if self.settings.replay == "episodes":  # These start from a blank hidden state.
             memory = {name: recall._replace(hidden=None) for name, recall in memory.items()}
-        state = row.state if self.reads.state else None
-        row = Row(own(row.views), state, {}, own(row.cut), None, row.time, row.end)
-        return Entry(row, own(actions), own(rewards), memory)
+        return Entry(slim(row, self.reads), own(actions), own(rewards), memory)

@@ -1,6 +1,7 @@
 """The Q learner: store a chunk, then descend on batches drawn from replay."""
 
 import dataclasses
+from collections.abc import Mapping
 from typing import NamedTuple
 
 import equinox as eqx
@@ -12,14 +13,22 @@ from jaxtyping import Array, Int, PRNGKeyArray
 from sparring.core.data import Chunk, Reads, Row, Tree
 from sparring.core.errors import SparringError
 from sparring.core.specs import GameSpec, SideSpec
-from sparring.learners.descent import OPTIMISERS, blank_optimiser, descend
+from sparring.learners.descent import OPTIMISERS, descend, follow
+from sparring.learners.offpolicy import count_steps
 from sparring.learners.q.experience import Experience
-from sparring.learners.q.losses import NEXT, NOW, Batch, Weights, loss, metric_names
+from sparring.learners.q.losses import Batch, Weights, loss, metric_names
 from sparring.learners.q.settings import QSettings
 from sparring.learners.replay import Replay
+from sparring.learners.targets import NOW
 from sparring.maths.schedules import fade
-from sparring.maths.trees import replaced, take
-from sparring.nets.central import central_observation, state_fields, team_fields
+from sparring.maths.trees import replaced, take, zeros_of
+from sparring.nets.central import (
+    adapt_overview,
+    overview,
+    overview_sight,
+    state_fields,
+    team_fields,
+)
 from sparring.nets.chooser import Chooser, QNetSettings
 from sparring.nets.convolution import Input, Sight
 from sparring.nets.mixers import Mixer, Sizes
@@ -34,16 +43,7 @@ class Mixing(NamedTuple):
     sight: Sight | None = None
 
     def state(self, rows: Row) -> Input | None:
-        if self.senses is None:
-            return None
-        seen = central_observation(self.senses.fields, rows.views, rows.state)
-        return self.senses(None, seen, rows.first[..., None])[1]
-
-    def adapt(self, rows: Row) -> "Mixing":
-        if self.senses is None:
-            return self
-        seen = central_observation(self.senses.fields, rows.views, rows.state)
-        return self._replace(senses=self.senses.adapt(seen, rows.end[..., None] == 0))
+        return None if self.senses is None else overview(self.senses, rows)
 
 
 class State(NamedTuple):
@@ -53,7 +53,6 @@ class State(NamedTuple):
     optimiser: Tree
     replay: Replay
     steps: Int[Array, ""]
-    """Stops at 2**30, which is past any warm-up and any schedule in steps."""
     since_sync: Int[Array, ""]
 
 
@@ -71,8 +70,7 @@ class QLearner(eqx.Module):
                 f"{self.spec.name} states no limit on its episodes, so they cannot be replayed "
                 "whole. Set algo.replay=sequences."
             )
-        if self.settings.n_step > self.experience.length:
-            raise SparringError("algo.n_step cannot be more than algo.sequence.")
+        self.settings.check_length(self.experience.length)
 
     @property
     def experience(self) -> Experience:
@@ -93,13 +91,12 @@ class QLearner(eqx.Module):
         fields = state_fields(self.spec) or team_fields(self.side)
         senses = Senses(fields, 1, dataclasses.replace(self.net, frames=1))
         shown = senses if settings.reads_state else None
-        sight = Sight(rng, shown.pictures, self.net, None) if shown and shown.pictures else None
-        width = senses.width + (sight.width if sight else 0)
+        sight, width = overview_sight(rng, shown, self.net) if shown else (None, 0)
         mixer = settings.mixer(rng, Sizes(groups, width, self.net.width))
         mixing = None if mixer is None else Mixing(mixer, shown, sight)
         weights = self._weights(choosers, mixing)
         target = None if settings.target == "none" else weights
-        optimiser = blank_optimiser(OPTIMISERS[settings.optimiser], weights)
+        optimiser = zeros_of(OPTIMISERS[settings.optimiser].init, weights)
         replay = self.experience.blank(choosers, copies)
         return State._make([choosers, mixing, target, optimiser, replay, np.int32(0), np.int32(0)])
 
@@ -109,6 +106,11 @@ class QLearner(eqx.Module):
     def critic(self, state: State) -> Mixing | None:
         return state.mixing
 
+    def inherit(self, state: State, policies: Mapping[str, Tree], critic: Mixing | None) -> State:
+        choosers = {name: policies[name].exploring(state.choosers[name].noise) for name in policies}
+        target = state.target and self._weights(choosers, critic)
+        return state._replace(choosers=choosers, mixing=critic, target=target)
+
     def lagged(self, state: State) -> dict:
         return {}
 
@@ -117,8 +119,7 @@ class QLearner(eqx.Module):
     ) -> tuple[State, dict[str, Array]]:
         settings, state = self.settings, self._take_in(state, chunk)
         draw, ready = self.experience.sampler(state.replay)
-        updates = settings.updates or (chunk.rows.end[NEXT] > 0).sum()
-        updates *= ready & (state.steps >= settings.warmup)
+        updates = settings.updates_due(chunk.rows.end, state.steps) * ready
         rate = settings.learning_rate * fade(settings.schedule, progress, settings.final_fraction)
 
         def step(number: Array, carry: tuple) -> tuple:
@@ -138,7 +139,7 @@ class QLearner(eqx.Module):
         names = [*metric_names(weights), "gradient_norm"]
         carry = weights, state.target, state.optimiser, jnp.zeros(len(names))
         weights, target, optimiser, totals = jax.lax.fori_loop(0, updates, step, carry)
-        level = self._exploration(state.steps, progress)
+        level = settings.explore(state.steps, progress)
         choosers = {
             group.name: replaced(
                 state.choosers[group.name], net=net, noise=jnp.array(self._noise(level))
@@ -157,15 +158,15 @@ class QLearner(eqx.Module):
 
     def _take_in(self, state: State, chunk: Chunk) -> State:
         """Replay is raw, so all of it is seen through the normalisers as they are now."""
-        rows, choosers = take(chunk.rows, NOW), {}
+        rows, mixing, choosers = take(chunk.rows, NOW), state.mixing, {}
         for name, chooser in state.choosers.items():
             view = rows.views[name]
             choosers[name] = replaced(chooser, senses=chooser.senses.adapt(view.obs, view.acts))
         return state._replace(
             choosers=choosers,
-            mixing=state.mixing and state.mixing.adapt(rows),
+            mixing=mixing and mixing._replace(senses=adapt_overview(mixing.senses, rows)),
             replay=self.experience.add(state.replay, chunk),
-            steps=jnp.minimum(state.steps + (rows.end == 0).sum(), 2**30),
+            steps=count_steps(state.steps, chunk.rows.end),
         )
 
     def _weights(self, choosers: dict[str, Chooser], mixing: Mixing | None) -> Weights:
@@ -176,18 +177,9 @@ class QLearner(eqx.Module):
         if target is None:
             return None
         if self.settings.target == "soft":
-            tau = self.settings.tau
-            return jax.tree.map(lambda old, new: old + tau * (new - old), target, weights)
+            return follow(target, weights, self.settings.tau)
         due = updates % self.settings.target_period == 0
         return jax.tree.map(lambda old, new: jnp.where(due, new, old), target, weights)
-
-    def _exploration(self, steps: Array, progress: Array) -> Array:
-        settings = self.settings
-        through = progress / settings.explore_fraction
-        if settings.explore_steps:
-            through = steps / settings.explore_steps
-        start, end = settings.explore_start, settings.explore_end
-        return start + jnp.minimum(through, 1) * (end - start)
 
     def _noise(self, level: Tree) -> list[Tree]:
         return [level, 0.0] if self.settings.exploration == "epsilon" else [0.0, level]

@@ -9,7 +9,7 @@ import optax
 from jaxtyping import Array, Bool, Float
 
 from sparring.learners.q.settings import QSettings, QTRANSettings
-from sparring.learners.targets import Presence, targets
+from sparring.learners.targets import NEXT, NOW, Presence, targets
 from sparring.maths.moments import mean_where
 from sparring.maths.trees import take
 from sparring.nets.chooser import QNet
@@ -17,8 +17,6 @@ from sparring.nets.convolution import Input, Sight, flattened
 from sparring.nets.memory import Clock
 from sparring.nets.mixers import QTRAN, Choice, Mixer, taken
 from sparring.nets.trunk import Hidden
-
-NOW, NEXT = np.s_[:-1], np.s_[1:]
 
 
 class Weights(NamedTuple):

@@ -6,46 +6,23 @@ from typing import Annotated, ClassVar, Literal
 import numpy as np
 from annotated_types import Interval
 
-from sparring.core.ranges import Count, Fraction, NonNegative, Positive
+from sparring.core.ranges import NonNegative
+from sparring.learners.offpolicy import OffPolicySettings
 from sparring.learners.traced import trace_floats
-from sparring.maths.schedules import Schedule
 from sparring.nets.mixers import QMIX, QPLEX, QTRAN, VDN, Mixer, Sizes
 from sparring.nets.settings import Width
-
-Steps = Annotated[int, Interval(ge=0, le=10**9)]
 
 
 @trace_floats
 @dataclass(frozen=True)
-class QSettings:
-    rollout: Count = 16
-    updates: Annotated[int, Interval(ge=0, le=10**6)] = 8
-    minibatch: Annotated[int, Interval(ge=1, le=10**6)] = 256
+class QSettings(OffPolicySettings):
     replay: Literal["sequences", "episodes"] = "sequences"
-    sequence: Annotated[int, Interval(ge=1, le=10**4)] = 4
-    buffer: Count = 100_000
-    warmup: Steps = 0
-
     optimiser: Literal["adam", "rmsprop"] = "adam"
-    learning_rate: Positive = 1e-3
-    schedule: Schedule = "linear"
-    final_fraction: Fraction = 0.05
-    max_gradient_norm: Positive = 10.0
-
-    gamma: Fraction = 0.99
-    td_lambda: Fraction = 0.0
-    n_step: Annotated[int, Interval(ge=1, le=64)] = 1
     loss: Literal["mse", "huber"] = "mse"
     double: bool = True
     target: Literal["hard", "soft", "none"] = "hard"
     target_period: Annotated[int, Interval(ge=1, le=10**9)] = 200
-    tau: Fraction = 0.01
-
     exploration: Literal["epsilon", "softmax"] = "epsilon"
-    explore_start: NonNegative = 1.0
-    explore_end: NonNegative = 0.05
-    explore_fraction: Positive = 0.2
-    explore_steps: Steps = 0
 
     reads_state: ClassVar[bool] = False
 
@@ -54,11 +31,10 @@ class QSettings:
 
     @property
     def recipe(self) -> str:
-        returns = f"TD({self.td_lambda:g})" if self.n_step == 1 else f"{self.n_step}-step returns"
         target = {"none": "no", "hard": "a hard", "soft": "a soft"}[self.target]
         double = ", double-Q" * (self.double and self.target != "none")
         replay = f"{self.replay} replayed from the last {self.buffer:,} steps"
-        return f"{returns}, {target} target network{double}, {replay}"
+        return f"{self.returns}, {target} target network{double}, {replay}"
 
 
 @trace_floats
