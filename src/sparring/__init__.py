@@ -13,6 +13,7 @@ from sparring.core.errors import SparringError as SparringError
 if TYPE_CHECKING:
     from sparring.api.agent import Agent as Agent
     from sparring.api.agent import load as load
+    from sparring.api.competing import tournament as tournament
     from sparring.api.environments import make_gymnasium as make_gymnasium
     from sparring.api.environments import make_pettingzoo as make_pettingzoo
     from sparring.api.environments import make_smac as make_smac
@@ -30,6 +31,7 @@ _HOMES = {
     "make_pettingzoo": "environments",
     "make_smac": "environments",
     "evaluate": "evaluating",
+    "tournament": "competing",
     "Run": "training",
     "resume": "training",
     "train": "training",

@@ -48,7 +48,7 @@ DISCRETE = {"game.actions": "discrete"}
 
 
 def ppo_drift(trainer):
-    return max(trainer.round(n, 0.0, lambda: None).metrics["algo/kl"] for n in range(4))
+    return max(trainer.round(n, 0.0, lambda: None).metrics["agents"]["kl"] for n in range(4))
 
 
 def q_drift(trainer):

@@ -87,7 +87,7 @@ def test_on_an_outside_game_all_but_the_open_episodes_is_restored(learner, caplo
     saved = Checkpoint.latest(Folder("run"))
     table, stored = Folder("run").read_config(), {k: x.tobytes() for k, x in saved.arrays.items()}
     with Session(resolve(envs.Echo, table), saved) as session:
-        files.save(Path("again"), "checkpoint", whole_state(session.trainer, session.judge), {})
+        files.save(Path("again"), "checkpoint", whole_state(session.trainer, session.judges), {})
     assert runs.weights(".", "again") == stored
     assert "restored but the open episodes" in caplog.text
     assert sparring.resume("run", game=envs.Echo).steps >= 900

@@ -13,7 +13,7 @@ from sparring.core.data import View
 from sparring.core.errors import SparringError, unknown
 from sparring.core.protocols import Policy
 from sparring.core.spaces import find_mask
-from sparring.core.specs import GroupSpec
+from sparring.core.specs import GroupSpec, side_among
 from sparring.engine.decider import Decider
 from sparring.nets.acting import blank_memory, greedy
 from sparring.runs.fixture import arrange
@@ -75,8 +75,10 @@ def load(
     """A player as an agent, greedy unless `sample`. A trained one needs no `game`."""
     found = find_player(os.fspath(player))
     if isinstance(found, Trained) and game is None:
-        groups = found.file.header.groups
-        policies = found.file.policies(groups)
+        sides = [file.header.side for file in found.files]
+        file = found.file(side and side_among(side, sides))
+        groups = file.header.groups
+        policies = file.policies(groups)
     else:
         fixture = arrange(found, game, side, {"eval": {"sample": True}})
         groups = fixture.side.groups

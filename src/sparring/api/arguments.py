@@ -1,9 +1,10 @@
-"""Keyword arguments as a layer of settings."""
+"""Keyword arguments as a layer of settings, and the files that they name."""
 
 import contextlib
 import os
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any, TextIO
 
 from sparring.core.errors import SparringError
 from sparring.runs.tables import Table
@@ -29,3 +30,18 @@ def plain_file_errors() -> Iterator[None]:
         yield
     except OSError as error:
         raise SparringError(f"A file could not be read or written: {error}") from error
+
+
+def new_file(out: str | Path | None) -> Path | None:
+    """The path for a result, which is refused before any work if it is taken."""
+    file = Path(out).expanduser() if out else None
+    if file and file.exists():
+        raise SparringError(f"{file} exists. Remove it, or choose another --out.")
+    return file
+
+
+def write_new(file: Path | None, write: Callable[[TextIO], None]) -> None:
+    if file:
+        file.parent.mkdir(parents=True, exist_ok=True)
+        with file.open("x", encoding="utf-8", newline="") as stream:
+            write(stream)

@@ -14,6 +14,7 @@ from sparring.core.errors import SparringError, choose
 from sparring.nets.acting import greedy
 from sparring.runs import tables
 from sparring.runs.arena import identify, open_arena
+from sparring.runs.config import LEARNER
 from sparring.runs.players import find_player, opponents
 
 
@@ -69,7 +70,7 @@ def _match(
         raise SparringError(
             f"{name} is an outside environment already: make it with its own library."
         )
-    if against == "learner":
+    if against == LEARNER:
         return Match(arena.game, {}, arena.weights)
     player = None if against is None else find_player(os.fspath(against))
     rivals = opponents(arena.game, arena.game.spec.side(side), player)

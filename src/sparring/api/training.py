@@ -1,6 +1,7 @@
 """`train` and `resume`."""
 
 import contextlib
+import dataclasses
 import os
 import shlex
 import subprocess
@@ -15,9 +16,10 @@ from sparring.api.evaluating import PlayerName, evaluate
 from sparring.core.errors import SparringError
 from sparring.engine.clock import Clock
 from sparring.engine.evaluation import Evaluation
-from sparring.runs import tables
+from sparring.runs import stages, tables
 from sparring.runs.config import RunSettings, resolve, stack
 from sparring.runs.folder import Folder
+from sparring.runs.policy_file import PolicyFile
 from sparring.runs.recorder import Checkpoint, Watcher
 from sparring.runs.session import Session
 
@@ -33,6 +35,8 @@ class Run:
     seconds: float
     test: Evaluation
     """The best policy, on seeds that played no part in training or picking it."""
+    partners: dict[str, Evaluation]
+    """The same test of each other side that learned."""
     factory: Factory | None = field(default=None, repr=False)
 
     @property
@@ -45,7 +49,12 @@ class Run:
 
     def to_dict(self) -> dict[str, Any]:
         own = {"run": str(self.path), "steps": self.steps, "seconds": round(self.seconds, 2)}
-        return own | {"recipe": self.recipe} | self.test.to_dict()
+        sides = {side: test.to_dict() for side, test in self.partners.items()}
+        return (
+            own
+            | {"recipe": self.recipe, **self.test.to_dict()}
+            | ({"sides": sides} if sides else {})
+        )
 
     def __fspath__(self) -> str:
         return str(self.path)
@@ -62,6 +71,7 @@ def train(
     stop_at: float | None = None,
     side: str | None = None,
     against: PlayerName | None = None,
+    from_: PlayerName | None = None,
     seed: int | None = None,
     config: str | Path | None = None,
     set: tables.Overrides = (),
@@ -71,20 +81,31 @@ def train(
 ) -> Run:
     """Train an agent on a game, given by name or as a function that makes an environment.
 
+    `from_` is a trained player to start from, and `against="learner"` trains every side.
     `set` takes settings such as `{"algo.gamma": 0.98}`. `watcher` is shown each line of metrics.
     `spent` is the seconds that start-up has already taken from the budget.
     """
     with contextlib.closing(Clock(spent)) as clock:
         budget = {"steps": steps, "minutes": minutes, "stop_at": stop_at}
-        run = {"preset": preset, "side": side, "against": named(against), "seed": seed, **budget}
+        players = {"side": side, "against": named(against), "start_from": named(from_)}
+        asked = given(
+            algo={"name": algo}, run={"preset": preset, "seed": seed, **players, **budget}
+        )
         from_file = tables.read(Path(config).expanduser()) if config else {}
-        resolved = resolve(game, from_file, tables.nest(set), given(algo={"name": algo}, run=run))
-        with Session(resolved, None) as session:
-            stem = portable(resolved.arena.name).removeprefix("gym:").removeprefix("pettingzoo:")
-            folder = Folder(out) if out else Folder.fresh(stem, resolved.algo)
+        configs = stages.plan(game, from_file, tables.nest(set), asked)
+        with Session(configs[0], None) as session:
+            last = configs[-1]
+            stem = portable(last.arena.name).removeprefix("gym:").removeprefix("pettingzoo:")
+            folder = Folder(out) if out else Folder.fresh(stem, last.algo)
             with folder.locked():
                 folder.refuse_if_used()
-                return _sit(session, folder, clock, watcher)
+                if len(configs) == 1:
+                    return _sit(session, folder, folder, clock, watcher)
+                stages.lay_out(folder, configs)
+                _sit(session, folder.stage(1), folder, clock, watcher)
+        del session  # Its replay would stay in memory through the later stages.
+        run = resume(folder.path, game=last.arena.factory, watcher=watcher)
+        return dataclasses.replace(run, seconds=clock.seconds())
 
 
 @plain_file_errors()
@@ -103,17 +124,44 @@ def resume(
     """
     folder = Folder(os.fspath(run))
     folder.read_config()
-    with contextlib.closing(Clock(spent)) as clock, folder.locked():
+    game = game or (run.factory if isinstance(run, Run) else None)
+    asked = given(run={"steps": steps, "minutes": minutes})
+    with folder.locked():
+        parent = None
+        for stage in folder.stages():
+            if not _finished(stage):
+                _go_on(stage, folder, parent, game, {"run": {}}, watcher, spent)
+                spent = 0.0
+            parent = stage
+        return _go_on(folder, folder, parent, game, asked, watcher, spent)
+
+
+def _finished(stage: Folder) -> bool:
+    """Only the end of a run gives its best policy a score."""
+    return stage.best.exists() and PolicyFile(stage.best).header.score is not None
+
+
+def _go_on(
+    folder: Folder,
+    root: Folder,
+    parent: Folder | None,
+    game: str | Factory | None,
+    budget: tables.Table,
+    watcher: Watcher | None,
+    spent: float,
+) -> Run:
+    """Resume the run `root` itself, or one of its stages. `parent` is the stage before."""
+    with contextlib.closing(Clock(spent)) as clock:
         start = Checkpoint.latest(folder)
         earlier = start.position.seconds if start else 0.0
         clock.add(earlier)
-        budget = given(run={"steps": steps, "minutes": minutes})
         if more := tables.build(RunSettings, budget["run"], "run").minutes:
             budget["run"]["minutes"] = earlier / 60 + more
         table = stack(folder.read_config(), budget)
         if budget["run"] and start and start.position.over:
             table["run"].pop("stop_at", None)  # Once reached, it would stop the run again at once.
-        game = game or (run.factory if isinstance(run, Run) else None)
+        if parent is not None:
+            table["run"]["start_from"] = str(parent.path.resolve())  # The run may have moved.
         config = resolve(game, table)
         spec, began = config.arena.game.spec, tables.section(table, "versions").get("game")
         if began not in (None, spec.version):
@@ -121,13 +169,17 @@ def resume(
                 f"The run began on version {began} of {spec.name}, not {spec.version}."
             )
         with Session(config, start) as session:
-            return _sit(session, folder, clock, watcher)
+            return _sit(session, folder, root, clock, watcher)
 
 
-def _sit(session: Session, folder: Folder, clock: Clock, watcher: Watcher | None) -> Run:
-    words = ["sparring", "resume", str(folder.path)]
+def _sit(
+    session: Session, folder: Folder, root: Folder, clock: Clock, watcher: Watcher | None
+) -> Run:
+    words = ["sparring", "resume", str(root.path)]
     command = subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)
     with interrupts.deferred(f"Stopped and saved. To go on: {command}") as pulse:
-        test = session.run(folder, clock, pulse, watcher)
+        tests = session.run(folder, clock, pulse, watcher)
     config, steps = session.config, session.position.steps
-    return Run(folder.path, config.recipe, steps, clock.seconds(), test, config.arena.factory)
+    others = (f"{role.side.name}: {role.recipe}" for role in config.partners)
+    recipe, test = "; ".join([config.recipe, *others]), tests.pop(config.side.name)
+    return Run(folder.path, recipe, steps, clock.seconds(), test, tests, config.arena.factory)

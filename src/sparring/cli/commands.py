@@ -29,6 +29,7 @@ def train(
     stop_at: float | None = None,
     side: str | None = None,
     against: str | None = None,
+    from_: Annotated[str | None, Parameter(name="--from")] = None,
     seed: int | None = None,
     config: str | None = None,
     set: Settings = None,
@@ -45,7 +46,9 @@ def train(
         minutes: The budget, in wall-clock minutes.
         stop_at: Stop once evaluation reaches this score.
         side: The side that learns.
-        against: The player of the other side. Left out, the game's standard script.
+        against: The player of the other side, or learner to train it too. Left out, the game's
+            standard script.
+        from_: A run, RUN@STEP or a policy file to start from. It is left as it is.
         seed: Decides all chance in the run.
         config: A TOML file of settings.
         set: One setting, as KEY=VALUE. Repeat it for more.
@@ -99,7 +102,7 @@ def evaluate(
     """Score a player on fresh episodes.
 
     Args:
-        player: A run folder, RUN@STEP, a policy file, script:NAME or random.
+        player: A run folder, RUN@STEP, a policy or router file, script:NAME or random.
         game: The game. Left out, the one that the player was trained on.
         side: The side that the player takes.
         against: The player of the other side.
@@ -113,6 +116,37 @@ def evaluate(
     options = _options(locals())
     with display.output(json) as show:
         show(sparring.evaluate(**options).to_dict(), display.evaluation)
+
+
+@app.command
+def tournament(
+    *players: str,
+    game: str | None = None,
+    snapshots: float | None = None,
+    episodes: float | None = None,
+    seed: int | None = None,
+    sample: bool | None = None,
+    set: Settings = None,
+    out: str | None = None,
+    json: bool = False,
+) -> None:
+    """Play every player against every other.
+
+    Args:
+        players: Each takes every side that it can play.
+        game: The game. Left out, that of the first trained player.
+        snapshots: Add this many earlier policies of each run.
+        episodes: How many episodes each pairing plays.
+        seed: Picks the episodes. No run trains on any of them.
+        sample: Sample actions rather than take the likeliest.
+        set: One game, reward or eval setting, as KEY=VALUE. Repeat it for more.
+        out: A new CSV file, with a line for each pairing.
+        json: Print the result as one JSON object.
+    """
+    options = _options(locals())
+    with display.output(json) as show:
+        standings = sparring.tournament(*options.pop("players"), **options)
+        show(standings.to_dict(), display.standings)
 
 
 @app.command(name="list")

@@ -64,14 +64,37 @@ def progress() -> Iterator[Callable[[Result], None]]:
 
 
 def evaluation(result: Result) -> Group:
-    return Group(_rows(_scores(result)), *map(_stage, result.get("joint_values", [])))
+    rows = _scores(result)
+    if switched := result.get("after_switching"):
+        rows["after switching"] = f"score {_score(switched)}; {_ends(switched)}"
+    return Group(_rows(rows), *map(_stage, result.get("joint_values", [])))
 
 
 def run(result: Result) -> Table:
     trained = f"{result['steps']:,} steps in {result['seconds']:.1f} s"
-    return _rows(
-        {"run": result["run"], "recipe": result["recipe"], "trained": trained, **_scores(result)}
-    )
+    others = {
+        side: f"score {_score(test)}, mean length {test['mean_length']:.1f}"
+        for side, test in result.get("sides", {}).items()
+    }
+    own = {"run": result["run"], "recipe": result["recipe"], "trained": trained}
+    return _rows(own | _scores(result) | others)
+
+
+def standings(result: Result) -> Table:
+    """A row for each player of the first side, and a column for each of the second."""
+    cells: dict[str, dict[str, str]] = {}
+    for pairing in result["pairings"]:
+        low, high = pairing["interval"]
+        interval = "" if low is None else f"{low:.4g} to {high:.4g}\n"
+        cell = f"{pairing['score']:.4g}\n{interval}{pairing['mean_length']:.1f} steps"
+        cells.setdefault(pairing["player"], {})[pairing["against"] or "score"] = cell
+    caption = f"The score of the {result['sides'][0]}, its 95% interval, and the mean length."
+    table = Table(caption=caption, show_lines=True)
+    for heading in (" \\ ".join(result["sides"]), *next(iter(cells.values()))):
+        table.add_column(heading, overflow="fold")
+    for player, row in cells.items():
+        table.add_row(player, *row.values())
+    return table
 
 
 def catalogue(result: Result) -> Group:
@@ -104,15 +127,23 @@ def _stage(stage: Result) -> Table:
     return table
 
 
-def _scores(result: Result) -> dict[str, str]:
+def _score(result: Result) -> str:
     low, high = result["interval"]
     interval = "" if low is None else f"  (95% interval {low:.4g} to {high:.4g})"
+    return f"{result['score']:.4g}{interval}"
+
+
+def _ends(result: Result) -> str:
+    return ", ".join(f"{name} {count:,}" for name, count in result["ends"].items())
+
+
+def _scores(result: Result) -> dict[str, str]:
     rows = {
-        "score": f"{result['score']:.4g}{interval}",
+        "score": _score(result),
         "episodes": f"{result['episodes']:,}",
         "mean return": f"{result['mean_return']:.4g}",
         "mean length": f"{result['mean_length']:.1f}",
-        "ends": ", ".join(f"{name} {count:,}" for name, count in result["ends"].items()),
+        "ends": _ends(result),
     }
     return rows | {name: f"{value:.4g}" for name, value in result["facts"].items()}
 

@@ -1,5 +1,6 @@
 """The static description of a game: its sides, their groups, and how episodes are judged."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 
 from sparring.core.errors import choose
@@ -69,8 +70,12 @@ class GameSpec:
         if name is None:
             return self.sides[0]
         sides = {side.name: side for side in self.sides}
-        plural = f"{name.lower()}s"
-        return sides[plural if plural in sides else choose("side", name, sides)]
+        return sides[side_among(name, sides)]
 
     def end_code(self, name: str) -> int:
         return self.ends.index(name) + 1
+
+
+def side_among(name: str, sides: Collection[str]) -> str:
+    plural = f"{name.lower()}s"
+    return plural if plural in sides else choose("side", name, sides)

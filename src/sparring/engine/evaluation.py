@@ -1,6 +1,7 @@
 """Plays a fixed set of episodes and scores them."""
 
 import csv
+import dataclasses
 import math
 from collections import Counter
 from collections.abc import Callable, Mapping
@@ -10,7 +11,7 @@ from typing import Any, TextIO
 import numpy as np
 
 from sparring.adapters.sources import Playable
-from sparring.core.data import Reads
+from sparring.core.data import Chunk, Reads, Row
 from sparring.core.protocols import Policy
 from sparring.core.rows import Weights
 from sparring.core.seeds import Purpose, episode_seeds
@@ -65,6 +66,11 @@ class Evaluation:
         """The means of the game's own measures."""
         return self.played.fact_means(self.spec)
 
+    def among(self, fact: str) -> "Evaluation":
+        """The episodes in which a fact is not zero."""
+        chosen = self.played.facts[:, self.spec.facts.index(fact)] != 0
+        return Evaluation(self.spec, self.side, self.seeds[chosen], take(self.played, chosen))
+
     def to_dict(self) -> dict[str, Any]:
         names = ("episodes", "score", "interval", "mean_return", "mean_length", "ends", "facts")
         interval = [bound if math.isfinite(bound) else None for bound in self.interval]
@@ -101,6 +107,7 @@ class Evaluator:
     ) -> None:
         self.spec, self.side, self.weights = game.spec, side, weights
         self.cap = max_steps or self.spec.limit or DEFAULT_CAP
+        self.noted: tuple[str, ...] = ()
         self.collector = open_collector(game, weights, reads, *shape)
 
     def play(
@@ -120,7 +127,8 @@ class Evaluator:
                 break
             waves.append(self._wave(policies, seeds[start : start + self.collector.copies], pulse))
         played = Episodes.join(waves)
-        return Evaluation(self.spec, self.side, seeds[: len(played.end)], played)
+        spec = dataclasses.replace(self.spec, facts=self.spec.facts + self.noted)
+        return Evaluation(spec, self.side, seeds[: len(played.end)], played)
 
     def _wave(
         self, policies: Mapping[str, Policy], seeds: np.ndarray, pulse: Callable[[], None]
@@ -133,9 +141,16 @@ class Evaluator:
         parts: list[Episodes] = []
         while running.any():
             draw = np.array([seeds[0], len(parts)], np.int32)
-            rows = self.collector.collect(policies, draw, pulse).rows
+            rows = self._rows(self.collector.collect(policies, draw, pulse))
             over = (np.asarray(rows.end)[1:] > 0) | (np.asarray(rows.time)[1:] >= self.cap)
             parts.append(ledger.record(rows, running & over & (over.cumsum(0) == 1)))
             running &= ~over.any(0)
         played = Episodes.join(parts)
         return take(played, np.argsort(played.copy))
+
+    def _rows(self, chunk: Chunk) -> Row:
+        """The chunk's rows, with any facts that the side's policy reports after the game's."""
+        own = chunk.extras[self.side.groups[0].name].get("facts", {})
+        self.noted = tuple(own)
+        columns = [np.pad(np.asarray(values), [(1, 0), (0, 0)]) for values in own.values()]
+        return chunk.rows._replace(facts=np.dstack([chunk.rows.facts, *columns]))

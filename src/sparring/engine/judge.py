@@ -10,7 +10,7 @@ from sparring.core.protocols import Policy
 from sparring.core.ranges import Count, Seed
 from sparring.core.seeds import Purpose
 from sparring.engine.evaluation import Evaluation, Evaluator
-from sparring.engine.position import Position
+from sparring.engine.position import Pick, Position
 from sparring.engine.trainer import Kept
 from sparring.nets.acting import greedy
 
@@ -33,7 +33,7 @@ class EvalSettings:
 
 
 class Judge:
-    """Picking and testing use different seeds, and neither uses those of training."""
+    """Judges one side. Training, picking and testing each have seeds of their own."""
 
     def __init__(
         self,
@@ -45,19 +45,18 @@ class Judge:
     ) -> None:
         self.evaluator, self.opponents = evaluator, opponents
         self.settings, self.stop_at = settings, stop_at
-        self.best = first
+        self.side, self.best = evaluator.side.name, first
         self.pulse: Callable[[], None] = lambda: None
 
     def review(self, kept: Kept, position: Position) -> Evaluation:
-        """A periodic evaluation. Updates the best policy, and plans the next one."""
+        """A periodic evaluation, which may crown a new best policy."""
         result = self._play(kept, self.settings.periodic_episodes, Purpose.SELECTING)
-        position.evaluated = position.steps
-        position.next_evaluation = self._next(position.steps, int(result.played.length.sum()))
         if self.stop_at is not None and result.score >= self.stop_at:
             # A few episodes can be lucky, so the full number has to agree.
             result = self._play(kept, self.settings.episodes, Purpose.SELECTING)
             position.over = result.score >= self.stop_at
-        if position.over or position.best is None or _merit(result) >= position.best:
+        pick, reached = position.picks.get(self.side), self.stop_at is not None and position.over
+        if reached or pick is None or _merit(result) >= pick.merit:
             self._crown(kept, result, position)
         return result
 
@@ -66,7 +65,7 @@ class Judge:
     ) -> Evaluation:
         """Settle the best policy and test it. `deadline(share)` tells when that share is up."""
         episodes = self.settings.episodes
-        if position.best_steps != position.steps:
+        if position.picks[self.side].steps != position.steps:
             # The highest of many small evaluations is often just the luckiest.
             theirs = self._play(self.best, episodes, Purpose.SELECTING, deadline(1 / 3))
             ours = self._play(last, theirs.episodes, Purpose.SELECTING)
@@ -74,11 +73,18 @@ class Judge:
                 self._crown(last, ours, position)
         return self._play(self.best, episodes, Purpose.TESTING, deadline(1))
 
+    def next_review(self, steps: int, result: Evaluation) -> int:
+        """Counted in steps and not in seconds, so that a run repeats exactly."""
+        if every := self.settings.every:
+            return (steps // every + 1) * every
+        cost = min(result.episodes, self.settings.periodic_episodes) * result.mean_length
+        cheap = self.evaluator.collector.exact or self.stop_at is not None
+        return steps + max(steps // 10, round(cost) * (3 if cheap else 8))
+
     def _play(
         self, ours: Kept, episodes: int, purpose: Purpose, late: Callable[[], bool] = bool
     ) -> Evaluation:
-        side = [group.name for group in self.evaluator.side.groups]
-        policies = {**{group: ours.policies[group] for group in side}, **self.opponents}
+        policies = {**ours.policies, **self.opponents}
         if not self.settings.sample:
             policies = greedy(policies)
         return self.evaluator.play(
@@ -87,14 +93,7 @@ class Judge:
 
     def _crown(self, kept: Kept, result: Evaluation, position: Position) -> None:
         self.best = kept
-        position.best, position.best_steps = _merit(result), position.steps
-
-    def _next(self, steps: int, cost: int) -> int:
-        """Counted in steps and not in seconds, so that a run repeats exactly."""
-        if every := self.settings.every:
-            return (steps // every + 1) * every
-        cheap = self.evaluator.collector.exact or self.stop_at is not None
-        return steps + max(steps // 10, cost * (3 if cheap else 8))
+        position.picks[self.side] = Pick(position.steps, _merit(result))
 
 
 def _merit(result: Evaluation) -> tuple[float, float]:

@@ -22,16 +22,16 @@ class Recorder(Protocol):
 
     def log(self, position: Position, metrics: dict[str, float]) -> None: ...
 
-    def snapshot(self, kept: Kept, steps: int) -> None: ...
+    def snapshot(self, kept: dict[str, Kept], steps: int) -> None: ...
 
-    def best(self, kept: Kept, steps: int, score: float | None = None) -> None: ...
+    def best(self, side: str, kept: Kept, steps: int, score: float | None = None) -> None: ...
 
-    def checkpoint(self, state: Tree, last: Kept, position: Position) -> None: ...
+    def checkpoint(self, state: Tree, last: dict[str, Kept], position: Position) -> None: ...
 
 
-def whole_state(trainer: Trainer, judge: Judge) -> Tree:
+def whole_state(trainer: Trainer, judges: list[Judge]) -> Tree:
     """The arrays of a checkpoint."""
-    return {**trainer.state, "best": judge.best}
+    return {**trainer.state, "best": {judge.side: judge.best for judge in judges}}
 
 
 class Loop:
@@ -40,25 +40,29 @@ class Loop:
     def __init__(
         self,
         trainer: Trainer,
-        judge: Judge,
+        judges: list[Judge],
         recorder: Recorder,
         position: Position,
         clock: Clock,
         checkpoint_seconds: float,
     ) -> None:
-        self.trainer, self.judge, self.recorder = trainer, judge, recorder
+        self.trainer, self.judges, self.recorder = trainer, judges, recorder
         self.position, self.clock, self.checkpoint_seconds = position, clock, checkpoint_seconds
-        self.tally = Tally(trainer.spec, trainer.side)
+        self.tallies = {
+            side: Tally(trainer.spec, trainer.spec.side(side)) for side in trainer.ledgers
+        }
         self.logged = self.saved = clock.seconds()
         self.reserve = 0.0
         """The seconds of a timed budget that the closing evaluations are expected to need."""
 
-    def run(self, pulse: Callable[[], None]) -> Evaluation:
-        """Train to the end of the budget and test the best policy.
+    def run(self, pulse: Callable[[], None]) -> dict[str, Evaluation]:
+        """Train to the end of the budget, and test the best policy of each side that learns.
 
         `pulse` raises `Interrupted` to stop. It is only called where the state is whole.
         """
-        position, self.judge.pulse = self.position, pulse
+        position = self.position
+        for judge in self.judges:
+            judge.pulse = pulse
         try:
             while True:
                 done = position.over or self._done()
@@ -71,18 +75,24 @@ class Loop:
                     self._save()
                 self._round(pulse)
             position.over = True
-            self.recorder.snapshot(self.trainer.kept(), position.steps)
+            last = self.trainer.kept()
+            self.recorder.snapshot(last, position.steps)
             self._save()
-            result = self.judge.conclude(self.trainer.kept(), position, self._deadline)
+            results = {
+                judge.side: judge.conclude(last[judge.side], position, self._deadline)
+                for judge in self.judges
+            }
         except DivergenceError:
             raise
         except (Interrupted, SparringError):
             self._save()
             raise
-        self.recorder.best(self.judge.best, position.best_steps, result.score)
-        self._log({f"test/{name}": value for name, value in _summary(result).items()})
+        for judge in self.judges:
+            side = judge.side
+            self.recorder.best(side, judge.best, position.picks[side].steps, results[side].score)
+        self._log("test", results)
         self._save()
-        return result
+        return results
 
     def _done(self) -> bool:
         position = self.position
@@ -93,8 +103,10 @@ class Loop:
     def _round(self, pulse: Callable[[], None]) -> None:
         position, before = self.position, self.position.share
         round_ = self.trainer.round(position.rounds, position.progress, pulse)
-        position.advance(round_.steps, len(round_.episodes.end), self.clock.seconds())
-        self.tally.add(round_)
+        episodes = round_.episodes[self.trainer.side.name]
+        position.advance(round_.steps, len(episodes.end), self.clock.seconds())
+        for tally in self.tallies.values():
+            tally.add(round_)
 
         def passed(marks: int) -> bool:
             return int(marks * position.share) > int(marks * before)
@@ -109,26 +121,39 @@ class Loop:
             self.recorder.snapshot(self.trainer.kept(), position.steps)
 
     def _review(self) -> None:
-        position, settings, began = self.position, self.judge.settings, self.clock.seconds()
-        result = self.judge.review(self.trainer.kept(), position)
-        closing = (self.clock.seconds() - began) * (1 + 3 * settings.episodes / result.episodes)
+        position, lead, began = self.position, self.judges[0], self.clock.seconds()
+        kept = self.trainer.kept()
+        results = {judge.side: judge.review(kept[judge.side], position) for judge in self.judges}
+        position.evaluated, result = position.steps, results[lead.side]
+        position.next_evaluation = lead.next_review(position.steps, result)
+        closing = (self.clock.seconds() - began) * (
+            1 + 3 * lead.settings.episodes / result.episodes
+        )
         self.reserve = min(closing, (position.budget.amount - position.origin[1]) / 10)
-        self._log({f"eval/{name}": value for name, value in _summary(result).items()})
-        if position.best_steps == position.steps:
-            self.recorder.best(self.judge.best, position.steps)
+        self._log("eval", results)
+        for judge in self.judges:
+            if position.picks[judge.side].steps == position.steps:
+                self.recorder.best(judge.side, judge.best, position.steps)
 
     def _deadline(self, share: float) -> Callable[[], bool]:
         budget, now = self.position.budget, self.clock.seconds()
         return lambda: budget.timed and self.clock.seconds() > now + share * (budget.amount - now)
 
-    def _log(self, extra: dict[str, float] | None = None) -> None:
+    def _log(self, stage: str = "", results: dict[str, Evaluation] | None = None) -> None:
+        """The metrics of every side but the leading one go under its name."""
         self.logged = self.position.seconds = self.clock.seconds()
-        if line := self.tally.drain() | (extra or {}):
+        line: dict[str, float] = {}
+        for side, tally in self.tallies.items():
+            own, prefix = tally.drain(), "" if side == self.trainer.side.name else f"{side}/"
+            if results:
+                own |= {f"{stage}/{name}": value for name, value in _summary(results[side]).items()}
+            line |= {prefix + name: value for name, value in own.items()}
+        if line:
             self.recorder.log(self.position, line)
 
     def _save(self) -> None:
         self._log()
-        state = whole_state(self.trainer, self.judge)
+        state = whole_state(self.trainer, self.judges)
         self.recorder.checkpoint(state, self.trainer.kept(), self.position)
         self.saved = self.clock.seconds()
 

@@ -1,6 +1,6 @@
 """Where a run stands, and how far through its budget that is."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 
@@ -8,6 +8,13 @@ class Budget(NamedTuple):
     amount: float
     timed: bool
     """Whether the amount is in seconds rather than steps."""
+
+
+class Pick(NamedTuple):
+    """When a side's best policy was picked, and with what score and return."""
+
+    steps: int
+    merit: tuple[float, float]
 
 
 @dataclass
@@ -26,9 +33,8 @@ class Position:
     next_evaluation: int = 0
     evaluated: int = -1
     """The steps at the latest evaluation."""
-    best: tuple[float, float] | None = None
-    """The score and return with which the best policy was picked."""
-    best_steps: int = 0
+    picks: dict[str, Pick] = field(default_factory=dict)
+    """Of each learning side, once it has been evaluated."""
     over: bool = False
     """Whether the budget is spent or the score to stop at is reached."""
 

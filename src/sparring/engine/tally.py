@@ -1,4 +1,4 @@
-"""Gathers rounds into one line of metrics."""
+"""Gathers rounds into one side's line of metrics."""
 
 import numpy as np
 
@@ -14,15 +14,18 @@ class Tally:
         self.metrics: list[dict[str, float]] = []
 
     def add(self, round_: Round) -> None:
-        self.episodes.append(round_.episodes)
-        self.metrics.append(round_.metrics)
+        self.episodes.append(round_.episodes[self.side.name])
+        self.metrics.append(round_.metrics[self.side.name])
         self.rows = round_.rows
 
     def drain(self) -> dict[str, float]:
         """Means over the rounds added since the last call, and the latest observations' range."""
         if not self.metrics:
             return {}
-        line = {name: float(np.mean([m[name] for m in self.metrics])) for name in self.metrics[0]}
+        line = {
+            f"algo/{name}": float(np.mean([m[name] for m in self.metrics]))
+            for name in self.metrics[0]
+        }
         episodes = Episodes.join(self.episodes)
         if len(episodes.end):
             summary = episodes.summary(self.spec, self.side)

@@ -22,8 +22,10 @@ from sparring.nets.acting import reads_of
 
 class Round(NamedTuple):
     steps: int
-    episodes: Episodes
-    metrics: dict[str, float]
+    episodes: dict[str, Episodes]
+    """As each learning side saw them."""
+    metrics: dict[str, dict[str, float]]
+    """What each learning side's update reported."""
     rows: Row
 
 
@@ -35,7 +37,7 @@ class Kept(NamedTuple):
 
 
 class Trainer:
-    """`learners` are by side, and the first is scored. The `fixed` policies are by group."""
+    """`learners` are by side, and the first leads. The `fixed` policies are by group."""
 
     def __init__(
         self,
@@ -59,7 +61,9 @@ class Trainer:
         self.collector = open_collector(game, weights, reads, copies, self.rollout)
         seeds = episode_seeds(Purpose.TRAINING, seed, np.arange(copies))
         self.collector.restart({**fixed, **self.policies()}, seeds)
-        self.ledger = Ledger(self.spec, self.side, weights, copies)
+        self.ledgers = {
+            name: Ledger(self.spec, self.spec.side(name), weights, copies) for name in learners
+        }
 
     def policies(self) -> dict[str, Policy]:
         """The learners' exploring policies, by group. The next round frees their arrays."""
@@ -69,20 +73,29 @@ class Trainer:
             for group, policy in learner.policy(self.learning[side]).items()
         }
 
-    def kept(self) -> Kept:
-        critic = self.learners[self.side.name].critic(self.learning[self.side.name])
-        return jax.tree.map(np.array, Kept(self.policies(), critic))
+    def kept(self) -> dict[str, Kept]:
+        """By side."""
+        kept = {
+            side: Kept(dict(one.policy(self.learning[side])), one.critic(self.learning[side]))
+            for side, one in self.learners.items()
+        }
+        return jax.tree.map(np.array, kept)
+
+    def inherit(self, side: str, kept: Kept) -> None:
+        self.learning[side] = _on_device(self.learners[side].inherit(self.learning[side], *kept))
 
     @property
     def state(self) -> Tree:
         """Opponents are part of it, since their own files may be trained further."""
-        playing, ledger = self.collector.state, self.ledger.open
-        return {"learning": self.learning, "fixed": self.fixed, "playing": playing, "open": ledger}
+        playing, sums = self.collector.state, {side: one.open for side, one in self.ledgers.items()}
+        return {"learning": self.learning, "fixed": self.fixed, "playing": playing, "open": sums}
 
     @state.setter
     def state(self, state: Tree) -> None:
         self.learning, self.fixed = _on_device((state["learning"], state["fixed"]))
-        self.collector.state, self.ledger.open = state["playing"], state["open"]
+        self.collector.state = state["playing"]
+        for side, ledger in self.ledgers.items():
+            ledger.open = state["open"][side]
 
     def round(self, number: int, progress: float, pulse: Callable[[], None]) -> Round:
         """All chance in a round comes from the seed and its `number`."""
@@ -92,17 +105,14 @@ class Trainer:
             self.learners, self.learning, chunk, np.float32(progress), draw
         )
         end = np.asarray(chunk.rows.end)
-        episodes = self.ledger.record(chunk.rows, end[1:] > 0)
-        metrics = {
-            f"{'algo' if side == self.side.name else side}/{name}": float(np.asarray(value))
-            for side, report in reports.items()
-            for name, value in report.items()
-        }
-        if broken := [name for name, value in metrics.items() if not np.isfinite(value)]:
-            raise DivergenceError(
-                f"Training diverged in round {number}: {broken[0]} is not finite. "
-                "Lower algo.learning_rate, or scale the rewards down."
-            )
+        episodes = {side: one.record(chunk.rows, end[1:] > 0) for side, one in self.ledgers.items()}
+        metrics = jax.tree.map(lambda value: float(np.asarray(value)), reports)
+        for side, report in metrics.items():
+            if broken := [name for name, value in report.items() if not np.isfinite(value)]:
+                raise DivergenceError(
+                    f"Training diverged in round {number}: {broken[0]} of the {side} is not "
+                    "finite. Lower algo.learning_rate, or scale the rewards down."
+                )
         return Round(int((end[:-1] == 0).sum()), episodes, metrics, chunk.rows)
 
 

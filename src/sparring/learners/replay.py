@@ -14,8 +14,8 @@ class Entry(NamedTuple):
     """A row, with the step that reached it or the one that left it, as its learner prefers."""
 
     row: Row
-    actions: dict[str, Array]
-    rewards: dict[str, Array]
+    actions: dict[str, Tree]
+    rewards: dict[str, Tree]
     memory: dict[str, Tree]
 
 

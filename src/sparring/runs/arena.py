@@ -11,6 +11,7 @@ from sparring.adapters import sources
 from sparring.adapters.sources import Factory, Playable
 from sparring.core.errors import SparringError, choose
 from sparring.core.rows import Weights
+from sparring.core.specs import GameSpec, SideSpec
 from sparring.runs import tables
 from sparring.runs.tables import Table
 
@@ -27,9 +28,7 @@ class Arena:
     @property
     def weights(self) -> Weights:
         return {
-            group.name: np.array([self.rewards[term] for term in side.terms], np.float32)
-            for side in self.game.spec.sides
-            for group in side.groups
+            g: w for side in self.game.spec.sides for g, w in weights_of(side, self.rewards).items()
         }
 
     @property
@@ -63,11 +62,21 @@ def open_arena(name: str, options: Table, rewards: Table, factory: Factory | Non
         game, options = family.make(name, settings), tables.as_table(settings)
         # By their full paths, so that the run can go on from any working directory.
         options |= {key: str(path.resolve()) for key, path in _files(options).items()}
-    weights = dict(game.spec.weights)
+    return Arena(name, game, options, weighted(game.spec, rewards), factory)
+
+
+def weighted(spec: GameSpec, rewards: Table) -> dict[str, float]:
+    """The weight of every term: as the `reward.*` settings give it, or else the game's own."""
+    weights = dict(spec.weights)
     for term, weight in rewards.items():
         key = choose("setting", f"reward.{term}", [f"reward.{known}" for known in weights])
         weights[key.removeprefix("reward.")] = tables.checked(float, weight, key)
-    return Arena(name, game, options, weights, factory)
+    return weights
+
+
+def weights_of(side: SideSpec, rewards: dict[str, float]) -> Weights:
+    weights = np.array([rewards[term] for term in side.terms], np.float32)
+    return {group.name: weights for group in side.groups}
 
 
 def _files(options: Table) -> dict[str, Path]:

@@ -1,7 +1,10 @@
 """A run's settings, stacked as defaults, preset, file and overrides, then checked."""
 
 import dataclasses
+import functools
+import operator
 import os
+from collections.abc import Iterable
 from dataclasses import dataclass
 from importlib.metadata import version
 from typing import Annotated, Any, Literal
@@ -12,16 +15,18 @@ from sparring import games
 from sparring.adapters.sources import Factory, is_outside
 from sparring.core.errors import SparringError, choose
 from sparring.core.ranges import NonNegative, Positive, Seed
-from sparring.core.specs import SideSpec
+from sparring.core.rows import Weights
+from sparring.core.specs import GameSpec, SideSpec
 from sparring.engine.judge import EvalSettings
 from sparring.engine.position import Budget
-from sparring.learners import ALGORITHMS
-from sparring.nets.settings import NetSettings
 from sparring.runs import presets, tables
-from sparring.runs.arena import Arena, identify, open_arena
+from sparring.runs.arena import Arena, identify, open_arena, weights_of
+from sparring.runs.roles import Role, algo_of, build_partner, build_role, own_tables
 from sparring.runs.tables import Table, section
 
 SECTIONS = ("game", "reward", "algo", "net", "run", "eval", "side", "versions")
+LEARNER = "learner"
+"""In place of an opponent: every side learns."""
 
 
 @dataclass(frozen=True)
@@ -36,7 +41,12 @@ class RunSettings:
     copies: Annotated[int, Interval(ge=1, le=65_536)] = 16
     side: str | None = None
     against: str | None = None
+    start_from: str | None = None
     checkpoint_seconds: NonNegative = 30.0
+
+    @property
+    def cotrains(self) -> bool:
+        return str(self.against).lower() == LEARNER
 
     @property
     def budget(self) -> Budget:
@@ -44,28 +54,32 @@ class RunSettings:
 
 
 @dataclass(frozen=True)
-class Config:
+class Config(Role):
+    """The role of the leading side, whose score and preset are the run's, and all the rest."""
+
+    partners: tuple[Role, ...]
+    """The other sides that learn."""
     arena: Arena
-    side: SideSpec
-    algo: str
-    settings: Any
-    """The algorithm's own settings."""
-    net: NetSettings
     run: RunSettings
     eval: EvalSettings
 
     @property
-    def recipe(self) -> str:
-        return f"{self.algo}: {self.net.recipe}, {self.settings.recipe}"
+    def roles(self) -> tuple[Role, ...]:
+        return (self, *self.partners)
+
+    @property
+    def weights(self) -> Weights:
+        own = (weights_of(role.side, role.rewards) for role in self.partners)
+        return functools.reduce(operator.or_, own, self.arena.weights)
 
     def table(self) -> Table:
         """Everything, defaults included, so that reading it back repeats the run."""
         packages = {name: version(name) for name in ("sparring", "jax", "numpy", "gymnasium")}
+        sides = {role.side.name: role.table() for role in self.partners}
         return {
             "game": {"name": self.arena.name, **self.arena.options},
-            "reward": self.arena.rewards,
-            "algo": {"name": self.algo, **tables.as_table(self.settings)},
-            "net": tables.as_table(self.net),
+            **super().table(),
+            **({"side": sides} if sides else {}),
             "run": tables.as_table(self.run),
             "eval": tables.as_table(self.eval),
             "versions": packages | {"game": self.arena.game.spec.version, "cores": os.cpu_count()},
@@ -74,38 +88,50 @@ class Config:
 
 def resolve(game: str | Factory | None, *layers: Table) -> Config:
     """The config that the user's layers of settings make, the last winning, over their preset."""
-    if isinstance(game, str) and not is_outside(game := identify(game)[0]):
-        layers = tuple(map(games.find(game)[1].adopt, layers))
-    wishes = stack(*layers)
+    wishes = stack(*adopted(game, layers))
     named = game if game is not None else pop_name(section(wishes, "game"))
     if named is None:
         raise SparringError("Name a game to train on. `sparring list` shows them.")
     name, factory = identify(named)
-    algo = _algo(section(wishes, "algo").get("name", presets.default_algo(name)))
-    preset = tables.build(RunSettings, section(wishes, "run"), "run").preset
-    table = stack(presets.settings(preset, name, algo), wishes)
-    options = section(table, "game")
+    asked = tables.build(RunSettings, section(wishes, "run"), "run")
+    general, against = (
+        algo_of(wishes, presets.default_algo(name)),
+        LEARNER if asked.cotrains else "fixed",
+    )
+
+    def preset(algo: str, side: str = "") -> Table:
+        return presets.settings(asked.preset, name, algo, side, against)
+
+    # Sides are known once the game is open, but the preset of any side's algorithm may set it up.
+    sides = section(wishes, "side")
+    algos = [general, *(algo_of(section(sides, side), general) for side in sides)]
+    options = section(stack(*map(preset, algos), wishes), "game")
     pop_name(options)
-    arena = open_arena(name, options, section(table, "reward"), factory)
-    run = tables.build(RunSettings, section(table, "run"), "run")
-    side = arena.game.spec.side(run.side)
-    if overrides := _side_overrides(section(wishes, "side"), arena, side):
-        rest = {key: value for key, value in wishes.items() if key != "side"}
-        return resolve(named, rest, overrides)
-    if not ALGORITHMS[algo].fits(side):
-        able = ", ".join(name for name, other in ALGORITHMS.items() if other.fits(side))
-        kinds = " or ".join(kind.__name__.lower() for kind in ALGORITHMS[algo].actions)
-        raise SparringError(f"{algo} needs {kinds} actions, unlike {name}. These fit it: {able}.")
-    own = {key: value for key, value in section(table, "algo").items() if key != "name"}
+    arena = open_arena(name, options, {}, factory)
+    spec = arena.game.spec
+    side, *others = learning = _learning_sides(spec, asked)
+    own = own_tables(wishes, spec, learning)
+    algo = algo_of(own[side.name], general)
+    table = stack(preset(algo, side.name), wishes, own[side.name])
+    lead, partners = build_role(spec, side, algo, table), []
+    for other in others:
+        algo = algo_of(own[other.name], general)
+        its = preset(algo, other.name), wishes, own[other.name]
+        partners.append(build_partner(spec, other, algo, its, lead))
     return Config(
-        arena=arena,
-        side=side,
-        algo=algo,
-        settings=tables.build(ALGORITHMS[algo].settings, own, "algo"),
-        net=tables.build(ALGORITHMS[algo].net, section(table, "net"), "net"),
-        run=dataclasses.replace(run, side=side.name),
+        **vars(lead),
+        partners=tuple(partners),
+        arena=dataclasses.replace(arena, rewards=lead.rewards),
+        run=tables.build(RunSettings, section(table, "run") | {"side": side.name}, "run"),
         eval=tables.build(EvalSettings, section(table, "eval"), "eval"),
     )
+
+
+def adopted(game: str | Factory | None, layers: Iterable[Table]) -> Iterable[Table]:
+    """The layers, with any that were written for a built-in game's own platform made ours."""
+    if isinstance(game, str) and not is_outside(name := identify(game)[0]):
+        return map(games.find(name)[1].adopt, layers)
+    return layers
 
 
 def stack(*layers: Table) -> Table:
@@ -129,21 +155,8 @@ def pop_name(options: Table) -> Any:
     return names[-1] if names else None
 
 
-def _algo(name: Any) -> str:
-    return choose("algorithm", tables.checked(str, name, "algo.name"), ALGORITHMS)
-
-
-def _side_overrides(sides: Table, arena: Arena, learning: SideSpec) -> Table:
-    """The `side.NAME.*` settings, which win over the general ones for that side."""
-    overrides: Table = {}
-    for name in sides:
-        if arena.game.spec.side(name) != learning:
-            raise SparringError(
-                f"side.{name} has no effect: only {learning.name} learn in this run."
-            )
-        for key, value in section(sides, name).items():
-            choose(
-                "setting", f"side.{name}.{key}", [f"side.{name}.{known}" for known in SECTIONS[1:4]]
-            )
-            overrides = tables.merge(overrides, {key: value})
-    return overrides
+def _learning_sides(spec: GameSpec, run: RunSettings) -> list[SideSpec]:
+    lead = spec.side(run.side)
+    if run.cotrains and len(spec.sides) == 1:
+        raise SparringError(f"{spec.name} has one side, so there is no other side to learn.")
+    return [lead, *(side for side in spec.sides if run.cotrains and side != lead)]

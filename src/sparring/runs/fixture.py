@@ -1,73 +1,119 @@
 """Who plays whom at which game, outside training."""
 
+import dataclasses
 from dataclasses import dataclass
 
 from sparring.adapters import sources
 from sparring.adapters.sources import Factory
+from sparring.core.data import Reads
 from sparring.core.errors import SparringError, choose
 from sparring.core.protocols import Policy
 from sparring.core.specs import SideSpec
+from sparring.engine.evaluation import Evaluator
 from sparring.engine.judge import EvalSettings
 from sparring.nets.acting import greedy
 from sparring.runs import presets, tables
-from sparring.runs.arena import Arena, identify, open_arena
-from sparring.runs.config import pop_name
-from sparring.runs.players import Player, Trained, find_player, opponents
+from sparring.runs.arena import Arena, identify, open_arena, weighted
+from sparring.runs.assembly import evaluation_shape
+from sparring.runs.config import LEARNER, pop_name
+from sparring.runs.players import Player, Routed, Scripted, Trained, find_player, opponents
 from sparring.runs.tables import Table, section
 
 SECTIONS = ("game", "reward", "eval")
 
 
 @dataclass(frozen=True)
-class Fixture:
+class Venue:
     arena: Arena
-    side: SideSpec
-    policies: dict[str, Policy]
-    """Of every group, greedy unless the settings say to sample."""
     settings: EvalSettings
 
+    def ready(self, policies: dict[str, Policy]) -> dict[str, Policy]:
+        """Greedy, unless the settings say to sample."""
+        return policies if self.settings.sample else greedy(policies)
 
-def arrange(player: Player, game: str | Factory | None, side: str | None, wishes: Table) -> Fixture:
-    """By default a trained player meets the game and the opponent that its run was judged on."""
+    def evaluator(self, side: SideSpec, reads: Reads) -> Evaluator:
+        game, settings = self.arena.game, self.settings
+        shape = evaluation_shape(game, settings.episodes)
+        return Evaluator(game, side, self.arena.weights, reads, shape, settings.max_steps)
+
+
+@dataclass(frozen=True)
+class Fixture:
+    venue: Venue
+    side: SideSpec
+    policies: dict[str, Policy]
+    """Of every group."""
+
+
+def open_venue(
+    player: Player, game: str | Factory | None, wishes: Table, side: str | None = None
+) -> Venue:
+    """By default, the game and the opponent that the player's run was judged on."""
     for key in wishes:
         choose("table of settings for an evaluation", key, SECTIONS)
     name, factory, home = _home(player, game)
     defaults = {"eval": section(presets.settings("fast", name, ""), "eval")}
-    table = tables.merge(defaults, home, wishes)
-    settings = tables.build(EvalSettings, section(table, "eval"), "eval")
+    settings = tables.build(
+        EvalSettings, section(tables.merge(defaults, home, wishes), "eval"), "eval"
+    )
     options = section(home, "game") | settings.game | section(wishes, "game")
-    arena = open_arena(name, options, section(table, "reward"), factory)
-    own = arena.game.spec.side(side) if side else player.own_side(arena.game)
-    against = find_player(settings.against) if settings.against else None
-    policies = player.seat(arena.game, own) | opponents(arena.game, own, against)
-    if not settings.sample:
-        policies = greedy(policies)
-    return Fixture(arena, own, policies, settings)
+    arena = open_arena(name, options, section(home, "reward"), factory)
+    rewards, own = arena.rewards, arena.game.spec.side(side).name
+    if side and home and isinstance(player, Trained) and player.file(own) is not player.file():
+        # Another side of a co-trained run has its own weights, and not the leading side's opponent.
+        rewards = player.file(own).header.rewards
+        settings = dataclasses.replace(settings, against=section(wishes, "eval").get("against"))
+    rewards = weighted(arena.game.spec, rewards | section(wishes, "reward"))
+    return Venue(dataclasses.replace(arena, rewards=rewards), settings)
+
+
+def arrange(player: Player, game: str | Factory | None, side: str | None, wishes: Table) -> Fixture:
+    venue = open_venue(player, game, wishes, side)
+    playable, against = venue.arena.game, venue.settings.against
+    own = playable.spec.side(side) if side else player.sides(playable)[0]
+    rivals = opponents(playable, own, find_player(against) if against else None)
+    return Fixture(venue, own, venue.ready(player.seat(playable, own) | rivals))
 
 
 def _home(player: Player, game: str | Factory | None) -> tuple[str, Factory | None, Table]:
-    """The game to play, and the settings that the player brings if it was trained on that game."""
-    if not isinstance(player, Trained):
+    """The game to play, and the settings that the player brings if that game is its own."""
+    if isinstance(player, Scripted):
         if game is None:
             raise SparringError(f"Name the game that {player.name} is to play, with --game.")
         return *identify(game), {}
-    header = player.file.header
-    home: Table = {"game": header.options, "reward": header.rewards}
-    stored = header.game
-    if player.folder is not None and player.folder.config.exists():
-        config = player.folder.read_config()
-        home = {key: section(config, key) for key in SECTIONS}
-        stored = pop_name(home["game"])
-        if against := section(config, "run").get("against"):
-            home["eval"].setdefault("against", against)
-    elif game is None and (
-        sources.runs_code(stored) or (sources.is_outside(stored) and header.options)
-    ):
-        # The file may be a stranger's, so only the user can ask for its code to be run.
-        options = f" with the options {header.options}" if header.options else ""
-        raise SparringError(
-            f"{player.file.path} was trained on {stored!r}{options}. A policy file never runs "
-            "code by itself: if you trust that game, name it with --game."
-        )
+    trusted = False
+    if isinstance(player, Routed):
+        options = dict(player.file.game)
+        stored = str(pop_name(options) or player.skills[0].file().header.game).strip()
+        home: Table = {"game": options}
+    else:
+        header = player.file().header
+        stored, home = header.game, {"game": header.options, "reward": header.rewards}
+        if player.folder is not None and player.folder.config.exists():
+            trusted, (stored, home) = True, _run_home(player.folder.read_config())
+    if game is None and not trusted:
+        _refuse_code(player, stored, home["game"])
     name, factory = identify(stored if game is None else game)
-    return name, factory, home if sources.portable(name) == header.game else {}
+    return (
+        name,
+        factory,
+        home if sources.portable(name).lower() == sources.portable(stored).lower() else {},
+    )
+
+
+def _run_home(config: Table) -> tuple[str, Table]:
+    home = {key: section(config, key) for key in SECTIONS}
+    against = section(config, "run").get("against")
+    if against and against.lower() != LEARNER:
+        home["eval"].setdefault("against", against)
+    return pop_name(home["game"]), home
+
+
+def _refuse_code(player: Player, game: str, options: Table) -> None:
+    """The file may be a stranger's, so only the user can ask for its code to be run."""
+    if sources.runs_code(game) or (sources.is_outside(game) and options):
+        more = f" with the options {options}" if options else ""
+        raise SparringError(
+            f"{player.name} is for {game!r}{more}. A policy or router file never runs code by "
+            "itself: if you trust that game, name it with --game."
+        )

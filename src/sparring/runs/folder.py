@@ -56,6 +56,21 @@ class Folder:
                 raise SparringError("`runs` is a file, so runs cannot go there. Give --out.")
         return Folder(path)
 
+    def partner(self, side: str) -> "Folder":
+        """Where the policies of another learning side go, laid out as the leading side's are."""
+        return Folder(self.path / "sides" / side)
+
+    def partners(self) -> "list[Folder]":
+        return [Folder(path) for path in sorted(self.path.glob("sides/*/"))]
+
+    def stage(self, number: int) -> "Folder":
+        """The run of an earlier stage, counted from 1."""
+        return Folder(self.path / "stages" / str(number))
+
+    def stages(self) -> "list[Folder]":
+        homes = map(self.stage, itertools.count(1))
+        return list(itertools.takewhile(lambda home: home.config.exists(), homes))
+
     def read_config(self) -> Table:
         if not self.config.is_file():
             raise SparringError(f"{self.path} is not a run folder: it has no config.toml.")
@@ -66,8 +81,15 @@ class Folder:
             partial.write_bytes(text.encode())
 
     def refuse_if_used(self) -> None:
-        ours = (self.config, self.metrics, self.best, self.last)
-        if any(path.exists() for path in (*ours, self.checkpoints.path, self.snapshots.path)):
+        folders = (
+            self.checkpoints.path,
+            self.snapshots.path,
+            self.stage(1).path,
+            self.path / "sides",
+        )
+        if any(
+            path.exists() for path in (self.config, self.metrics, self.best, self.last, *folders)
+        ):
             raise SparringError(
                 f"{self.path} already holds a run. Continue it with `sparring resume`, "
                 "or choose another --out."

@@ -8,10 +8,12 @@ from sparring.adapters.sources import Playable
 from sparring.core.errors import SparringError, choose, unknown
 from sparring.core.protocols import Policy
 from sparring.core.specs import SideSpec
+from sparring.engine.router import Router
 from sparring.nets.acting import RandomPlay
 from sparring.runs import tables
 from sparring.runs.folder import Folder
 from sparring.runs.policy_file import PolicyFile
+from sparring.runs.router_file import RouterFile
 
 log = logging.getLogger("sparring")
 
@@ -26,9 +28,11 @@ class Scripted:
     def name(self) -> str:
         return self.script if self.script == "random" else f"script:{self.script}"
 
-    def own_side(self, game: Playable) -> SideSpec:
-        sides = {n: side for side in reversed(game.spec.sides) for n in _scripts(game, side)}
-        return sides[choose("script", self.script, sides)]
+    def sides(self, game: Playable) -> list[SideSpec]:
+        """The sides that it can take. The first is the one that it takes by default."""
+        scripts = {side: _scripts(game, side) for side in game.spec.sides}
+        script = choose("script", self.script, (name for own in scripts.values() for name in own))
+        return [side for side, own in scripts.items() if script in own]
 
     def seat(self, game: Playable, side: SideSpec) -> dict[str, Policy]:
         if self.script == "random":
@@ -39,43 +43,76 @@ class Scripted:
 
 @dataclass(frozen=True)
 class Trained:
-    """A policy file, with the run folder through which it was named, if it was."""
+    """A policy file for each side that learned, the leading side's first."""
 
-    file: PolicyFile
+    name: str
+    """With a full path."""
+    files: tuple[PolicyFile, ...]
     folder: Folder | None
+    """The run folder through which it was named, if it was."""
 
-    @property
-    def name(self) -> str:
-        return str(self.file.path.resolve())
+    def file(self, side: str | None = None) -> PolicyFile:
+        """That side's, or else the first: a policy may be tried on another game's side."""
+        return next((file for file in self.files if file.header.side == side), self.files[0])
 
-    def own_side(self, game: Playable) -> SideSpec:
-        named = [side for side in game.spec.sides if side.name == self.file.header.side]
-        return named[0] if named else game.spec.side()
+    def sides(self, game: Playable) -> list[SideSpec]:
+        sides = {side.name: side for side in game.spec.sides}
+        known = [sides[file.header.side] for file in self.files if file.header.side in sides]
+        return known or [game.spec.side()]
 
     def seat(self, game: Playable, side: SideSpec) -> dict[str, Policy]:
-        return self.file.seat(game.spec, side)
+        return self.file(side.name).seat(game.spec, side)
 
 
-Player = Scripted | Trained
+@dataclass(frozen=True)
+class Routed:
+    """A router file, with the players of its skills."""
+
+    name: str
+    file: RouterFile
+    skills: tuple[Trained, ...]
+
+    def sides(self, game: Playable) -> list[SideSpec]:
+        return self.skills[0].sides(game)[:1]
+
+    def seat(self, game: Playable, side: SideSpec) -> dict[str, Policy]:
+        seats = [skill.seat(game, side) for skill in self.skills]
+        return {
+            g.name: Router([seat[g.name] for seat in seats], self.file.rules(g), g.size)
+            for g in side.groups
+        }
+
+
+Player = Scripted | Trained | Routed
 
 
 def find_player(name: str | Path) -> Player:
     text = str(name)
     if text.lower() == "random" or text.lower().startswith("script:"):
         return Scripted(text.lower().removeprefix("script:"))
+    if (path := Path(text).expanduser()).suffix.lower() == ".toml" and not path.is_dir():
+        file = RouterFile(path.resolve())
+        return Routed(str(file.path), file, tuple(find_trained(str(one)) for one in file.players))
+    return find_trained(text)
+
+
+def find_trained(text: str) -> Trained:
     folder = Folder(text)
     if folder.path.is_file():
-        return Trained(PolicyFile(folder.path), None)
+        return Trained(str(folder.path.resolve()), (PolicyFile(folder.path),), None)
     if folder.path.is_dir():
         if not folder.best.is_file():
             raise SparringError(f"{text} holds no policy.safetensors.")
-        return Trained(PolicyFile(folder.best), folder)
+        files = tuple(PolicyFile(home.best) for home in (folder, *folder.partners()))
+        return Trained(str(folder.path.resolve()), files, folder)
     run, at, step = text.rpartition("@")
     if at and (folder := Folder(run)).path.is_dir():
-        return Trained(PolicyFile(_snapshot(folder, step)), folder)
+        steps = _snapshot(folder, step)
+        files = tuple(PolicyFile(home.snapshots.at(steps)) for home in (folder, *folder.partners()))
+        return Trained(f"{folder.path.resolve()}@{steps}", files, folder)
     raise SparringError(
         f"There is no player {text!r}. Give a run folder, RUN@STEP, a policy file, "
-        "script:NAME or random."
+        "a router file, script:NAME or random."
     )
 
 
@@ -92,11 +129,11 @@ def _scripts(game: Playable, side: SideSpec) -> list[str]:
     return [*game.scripts(side.groups[0].name), "random"]
 
 
-def _snapshot(folder: Folder, step: str) -> Path:
+def _snapshot(folder: Folder, step: str) -> int:
     wanted, saved = tables.checked(int, step, "The step after @"), folder.snapshots.steps()
     if not saved:
         raise unknown("snapshot", step, [])
     nearest = min(saved, key=lambda steps: abs(steps - wanted))
     if nearest != wanted:
         log.warning("Using the snapshot nearest to step %s, which is at %s.", wanted, nearest)
-    return folder.snapshots.at(nearest)
+    return nearest

@@ -67,8 +67,11 @@ class PolicyFile:
     def critic(self, spec: GameSpec, side: SideSpec) -> Tree:
         settings: object = tables.build(self.algorithm.settings, self.header.settings, "algo")
         learner = self.algorithm.make(spec, side, settings, self.net)
-        blank = Kept({}, learner.critic(learner.init(np.random.default_rng(0), 1)))
-        return files.fill(blank, self.arrays, f"{self.path} does not fit {spec.name}").critic
+        return self.fill_critic(learner.critic(learner.init(np.random.default_rng(0), 1)))
+
+    def fill_critic(self, blank: Tree) -> Tree:
+        misfit = f"{self.path} does not fit this game"
+        return files.fill(Kept({}, blank), self.arrays, misfit).critic
 
     def seat(self, spec: GameSpec, side: SideSpec) -> dict[str, Policy]:
         """The policies of a side of a game, or an error that says why they do not fit it.

@@ -6,6 +6,7 @@ import json
 import time
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
+from pathlib import Path
 from typing import Any
 
 import jax
@@ -58,19 +59,26 @@ class FolderRecorder:
     """Starts by taking back what was logged after the checkpoint, since that is played again."""
 
     def __init__(
-        self, folder: Folder, header: Header, start: Checkpoint | None, watcher: Watcher | None
+        self,
+        folder: Folder,
+        headers: list[Header],
+        start: Checkpoint | None,
+        watcher: Watcher | None,
     ) -> None:
-        self.folder, self.header, self.watcher = folder, header, watcher
+        self.folder, self.watcher = folder, watcher
+        self.headers = {header.side: header for header in headers}
+        self.homes = {header.side: folder.partner(header.side) for header in headers[1:]}
+        self.homes[headers[0].side] = folder
         self.writer = ThreadPoolExecutor(1)
         self.writing: Future | None = None
         self.flushed = 0.0
         steps = start.position.steps if start else 0
-        for series in (folder.checkpoints, folder.snapshots):
-            series.path.mkdir(exist_ok=True)
+        for series in (folder.checkpoints, *(home.snapshots for home in self.homes.values())):
+            series.path.mkdir(parents=True, exist_ok=True)
             series.remove_unfinished()
-        for later in folder.snapshots.steps():
-            if later > steps:
-                folder.snapshots.at(later).unlink()
+            for later in series.steps():
+                if later > steps:
+                    series.at(later).unlink()
         self.metrics = folder.metrics.open("ab")
         self.metrics.truncate(min(start.logged_bytes if start else 0, self.metrics.tell()))
         self.events = EventsWriter(str(folder.path.resolve() / "events"), f".{steps}")
@@ -92,15 +100,14 @@ class FolderRecorder:
         if self.watcher:
             self.watcher(line | {"share": position.share})
 
-    def snapshot(self, kept: Kept, steps: int) -> None:
-        header = dataclasses.replace(self.header, steps=steps)
-        policy_file.save(self.folder.snapshots.at(steps), kept, header)
+    def snapshot(self, kept: dict[str, Kept], steps: int) -> None:
+        for side, home in self.homes.items():
+            self._save(home.snapshots.at(steps), side, kept[side], steps)
 
-    def best(self, kept: Kept, steps: int, score: float | None = None) -> None:
-        header = dataclasses.replace(self.header, steps=steps, score=score)
-        policy_file.save(self.folder.best, kept, header)
+    def best(self, side: str, kept: Kept, steps: int, score: float | None = None) -> None:
+        self._save(self.homes[side].best, side, kept, steps, score)
 
-    def checkpoint(self, state: Tree, last: Kept, position: Position) -> None:
+    def checkpoint(self, state: Tree, last: dict[str, Kept], position: Position) -> None:
         """Copies the state, and leaves the writing to a thread, since replay can be gigabytes."""
         self.wait()
         logged = self.folder.metrics.stat().st_size
@@ -118,9 +125,19 @@ class FolderRecorder:
         with self.metrics, contextlib.closing(self.events), self.writer:
             self.wait()
 
-    def _write(self, state: Tree, last: Kept, steps: int, header: dict[str, Any]) -> None:
+    def _write(
+        self, state: Tree, last: dict[str, Kept], steps: int, header: dict[str, Any]
+    ) -> None:
         series = self.folder.checkpoints
         files.save(series.at(steps), "checkpoint", state, header)
         for old in series.steps()[:-KEPT_CHECKPOINTS]:
             series.at(old).unlink()
-        policy_file.save(self.folder.last, last, dataclasses.replace(self.header, steps=steps))
+        for side, home in self.homes.items():
+            self._save(home.last, side, last[side], steps)
+
+    def _save(
+        self, path: Path, side: str, kept: Kept, steps: int, score: float | None = None
+    ) -> None:
+        policy_file.save(
+            path, kept, dataclasses.replace(self.headers[side], steps=steps, score=score)
+        )

@@ -8,15 +8,26 @@ from collections.abc import Callable
 from sparring.core.errors import SparringError
 from sparring.engine.clock import Clock
 from sparring.engine.evaluation import Evaluation
+from sparring.engine.judge import Judge
 from sparring.engine.loop import Loop, whole_state
 from sparring.engine.position import Position
 from sparring.runs import assembly, files
 from sparring.runs.config import Config
 from sparring.runs.folder import Folder, as_toml
+from sparring.runs.inheritance import find_parent, inherit
 from sparring.runs.players import find_player
 from sparring.runs.recorder import Checkpoint, FolderRecorder, Watcher
+from sparring.runs.tables import Table
 
 log = logging.getLogger("sparring")
+
+
+def pinned(config: Config) -> Config:
+    """With players named by their full paths, so that the run can go on from any folder."""
+    run = config.run
+    names = {"against": None if run.cotrains else run.against, "start_from": run.start_from}
+    full: Table = {key: find_player(name).name for key, name in names.items() if name}
+    return dataclasses.replace(config, run=dataclasses.replace(run, **full))
 
 
 class Session(contextlib.ExitStack):
@@ -24,17 +35,19 @@ class Session(contextlib.ExitStack):
 
     def __init__(self, config: Config, start: Checkpoint | None) -> None:
         super().__init__()
-        against = find_player(config.run.against) if config.run.against else None
-        if against is not None:
-            # By its full path, so that the run can go on from any working directory.
-            run = dataclasses.replace(config.run, against=against.name)
-            config = dataclasses.replace(config, run=run)
+        run = config.run
+        against = find_player(run.against) if run.against and not run.cotrains else None
+        parent = find_parent(run.start_from) if run.start_from and start is None else None
         self.config, self.start = config, start
         self.text = as_toml(config.table())
         self.trainer = assembly.build_trainer(config, against)
         self.callback(self.trainer.collector.close)
-        self.judge = assembly.build_judge(config, self.trainer, against)
-        self.callback(self.judge.evaluator.collector.close)
+        if parent is not None:
+            inherit(self.trainer, config.roles, parent)
+        self.judges: list[Judge] = []
+        for role in config.roles:
+            self.judges.append(assembly.build_judge(config, role, self.trainer, against))
+            self.callback(self.judges[-1].evaluator.collector.close)
         budget = config.run.budget
         self.position = Position(budget, next_evaluation=config.eval.every or 1)
         if start is not None:
@@ -42,20 +55,25 @@ class Session(contextlib.ExitStack):
 
     def run(
         self, folder: Folder, clock: Clock, pulse: Callable[[], None], watcher: Watcher | None
-    ) -> Evaluation:
+    ) -> dict[str, Evaluation]:
         folder.write_config(self.text)
-        recorder = FolderRecorder(folder, assembly.policy_header(self.config), self.start, watcher)
-        with contextlib.closing(recorder):
-            if self.position.best is not None and not self.position.over:
-                recorder.best(self.judge.best, self.position.best_steps)
+        headers = [assembly.policy_header(self.config, role) for role in self.config.roles]
+        with contextlib.closing(FolderRecorder(folder, headers, self.start, watcher)) as recorder:
+            for judge in self.judges:
+                if (pick := self.position.picks.get(judge.side)) and not self.position.over:
+                    recorder.best(judge.side, judge.best, pick.steps)
             period = self.config.run.checkpoint_seconds
-            return Loop(self.trainer, self.judge, recorder, self.position, clock, period).run(pulse)
+            return Loop(self.trainer, self.judges, recorder, self.position, clock, period).run(
+                pulse
+            )
 
     def _restore(self, start: Checkpoint) -> None:
-        template = whole_state(self.trainer, self.judge)
+        template = whole_state(self.trainer, self.judges)
         state = files.fill(template, start.arrays, "The checkpoint does not fit config.toml")
         start.arrays.clear()  # Or the session would hold a second replay for as long as it lasts.
-        self.trainer.state, self.judge.best = state, state["best"]
+        self.trainer.state = state
+        for judge in self.judges:
+            judge.best = state["best"][judge.side]
         self.position, budget = start.position, self.config.run.budget
         if budget != self.position.budget:
             if not budget.timed and budget.amount <= self.position.steps:

@@ -1,7 +1,8 @@
 """Presets are layers of settings in the TOML files beside this one.
 
-A layer `[[fast]]` or `[[paper]]` applies where its `games` and `algos` patterns match; one that
-leaves a list out matches all. `base.toml` comes first, and later layers win. The layers
+A layer `[[fast]]` or `[[paper]]` applies where its `games`, `algos`, `sides` and `against` patterns
+match; one that leaves a list out matches all. `against` is `learner` or `fixed`. `base.toml` comes
+first, and later layers win. The layers
 `[[default_algo]]` name the algorithm that a game gets when the user names none.
 """
 
@@ -18,12 +19,13 @@ def default_algo(game: str) -> str:
     return [choice["algo"] for choice in choices if _matches(game, choice.get("games"))][-1]
 
 
-def settings(preset: str, game: str, algo: str) -> Table:
+def settings(preset: str, game: str, algo: str, side: str = "", against: str = "fixed") -> Table:
+    names = {"games": game, "algos": algo, "sides": side, "against": against}
     layers = [
-        {key: value for key, value in layer.items() if key not in ("games", "algos")}
+        {key: value for key, value in layer.items() if key not in names}
         for file in _files()
         for layer in file.get(preset, [])
-        if _matches(game, layer.get("games")) and _matches(algo, layer.get("algos"))
+        if all(_matches(name, layer.get(key)) for key, name in names.items())
     ]
     return tables.merge(*layers)
 

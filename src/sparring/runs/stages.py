@@ -1,0 +1,49 @@
+"""A run in stages: each is a run of its own, which starts from the best policy of the last."""
+
+import dataclasses
+
+from sparring.adapters.sources import Factory
+from sparring.core.errors import SparringError
+from sparring.runs import assembly, tables
+from sparring.runs.config import Config, RunSettings, adopted, pop_name, resolve, stack
+from sparring.runs.folder import Folder, as_toml
+from sparring.runs.inheritance import check_heir, find_parent, heritage
+from sparring.runs.session import pinned
+from sparring.runs.tables import Table, section
+
+MAX_STAGES = 100
+
+
+def plan(game: str | Factory | None, file: Table, *overrides: Table) -> list[Config]:
+    """The config of every `[[stage]]` in a file, or the one config of a file that has none."""
+    common = dict(file)
+    stages = tables.checked(list[dict], common.pop("stage", [{}]), "stage")
+    if not 1 <= len(stages) <= MAX_STAGES:
+        raise SparringError(f"A config may have 1 to {MAX_STAGES} [[stage]] tables.")
+    configs: list[Config] = []
+    for stage in map(tables.nest, stages):
+        named = pop_name(section(stage, "game")) or game
+        wishes = stack(*adopted(named, (common, stage, *overrides)))
+        start_from = tables.build(RunSettings, section(wishes, "run"), "run").start_from
+        if configs:
+            header = assembly.policy_header(configs[-1], configs[-1])
+        elif start_from:
+            header = find_parent(start_from).file(section(wishes, "run").get("side")).header
+        else:
+            configs.append(pinned(resolve(named, wishes)))
+            continue
+        config = pinned(resolve(named, heritage(header, wishes), wishes))
+        check_heir(header, config, f"stage {len(configs)}" if configs else str(start_from))
+        configs.append(config)
+    return configs
+
+
+def lay_out(folder: Folder, configs: list[Config]) -> None:
+    """Write every stage's config, so that `resume` finds the whole plan. The last is the run."""
+    homes = [*map(folder.stage, range(1, len(configs))), folder]
+    for number, (home, config) in enumerate(zip(homes, configs, strict=True)):
+        run = config.run
+        if number:
+            run = dataclasses.replace(run, start_from=str(homes[number - 1].path.resolve()))
+        home.path.mkdir(parents=True, exist_ok=True)
+        home.write_config(as_toml(dataclasses.replace(config, run=run).table()))
