@@ -53,7 +53,7 @@ def test_each_compiled_episode_starts_from_its_own_seed():
 def test_episodes_that_cross_chunks_are_summed_whole():
     trainer = runs.trainer(functools.partial(envs.Probe, 40), "ppo", TABLE)
     rounds = [trainer.round(number, 0.0, lambda: None) for number in range(6)]
-    assert [score for one in rounds for score in one.episodes.score] == [40] * 8
+    assert [score for one in rounds for score in one.episodes["agents"].score] == [40] * 8
     assert sum(one.steps for one in rounds) == 4 * (6 * 16 - 3)
 
 

@@ -8,7 +8,9 @@ import numpy as np
 import pytest
 
 import sparring
+from sparring.learners.ddpg.losses import think
 from sparring.learners.q.losses import choices
+from sparring.learners.targets import NOW
 
 
 @dataclass(frozen=True)
@@ -23,14 +25,15 @@ class Entry:
 
     def table(self, **more):
         """The settings, with `more` written as `algo__gamma=0.9`."""
-        return COMMON | self.settings | {key.replace("__", "."): v for key, v in more.items()}
+        return COMMON | self.settings | dotted(more)
 
     @property
     def frozen(self):
-        """Settings under which nothing is learned, and a Q learner does not explore."""
+        """Settings under which nothing is learned, and a learner that replays does not explore."""
         still = {"algo.learning_rate": 1e-12}
         greedy = {"algo.explore_start": 0, "algo.explore_end": 0, "net.normalise": False}
-        return still | greedy if self.drift is q_drift else still
+        more = {q_drift: greedy, ddpg_drift: greedy | {"algo.epsilon": 0}}
+        return still | more.get(self.drift, {})
 
     def train(self, game, steps=300, out=None, seed=0, **more):
         return sparring.train(
@@ -44,6 +47,8 @@ PPO = {"algo.rollout": 16, "algo.minibatch": 32, "algo.epochs": 4, "algo.learnin
 Q = {"algo.rollout": 16, "algo.minibatch": 32, "algo.updates": 8, "algo.learning_rate": 1e-2}
 Q |= {"algo.buffer": 1000, "algo.warmup": 0, "algo.target_period": 8, "algo.sequence": 4}
 Q |= {"net.layer_norm": False, "net.activation": "tanh"}
+DDPG = {key: value for key, value in Q.items() if key != "algo.target_period"}
+DDPG |= {"algo.tau": 0.3, "algo.output_penalty": 0.01, "algo.epsilon": 0.1}
 DISCRETE = {"game.actions": "discrete"}
 
 
@@ -69,10 +74,36 @@ def q_drift(trainer):
     return np.max(replayed(state))
 
 
+def ddpg_drift(trainer):
+    """As `q_drift`."""
+    for number in range(5):
+        trainer.round(number, 1.0, lambda: None)
+    (learner,), (state,) = trainer.learners.values(), trainer.learning.values()
+
+    @jax.jit
+    def replayed(state):
+        entries, _ = state.replay.sequences(jax.random.key(0), 16, 4)
+        part = learner.experience.parts(state.drivers, entries)["agent"]
+        output, x = think(state.drivers["agent"].net, part, NOW)
+        gap = (
+            0 if part.hidden is None else (x[..., -part.hidden.shape[-1] :] - part.hidden[1:]) ** 2
+        )
+        wrong = output.argmax(-1) != part.action[NOW].argmax(-1)
+        return part.presence.acts[NOW][..., None] * (gap + wrong[..., None])
+
+    return np.max(replayed(state))
+
+
+def dotted(settings):
+    return {key.replace("__", "."): value for key, value in settings.items()}
+
+
 def q(algo, **more):
-    return Entry(
-        algo, Q | {key.replace("__", "."): v for key, v in more.items()}, q_drift, DISCRETE
-    )
+    return Entry(algo, Q | dotted(more), q_drift, DISCRETE)
+
+
+def ddpg(algo, **more):
+    return Entry(algo, DDPG | dotted(more), ddpg_drift)
 
 
 LEARNERS = {
@@ -84,6 +115,10 @@ LEARNERS = {
     "qmix": q("qmix", net__memory="gru", net__last_action=True, algo__hyper_width=8),
     "qplex": q("qplex", algo__target="soft", algo__tau=0.2, algo__hyper_width=8),
     "qtran": q("qtran", algo__double=False, algo__hyper_width=16),
+    "ddpg": ddpg("ddpg", net__memory="gru"),
+    "td3": ddpg("td3"),
+    "maddpg": ddpg("maddpg", net__frames=2),
+    "matd3": ddpg("matd3", net__shared=False),
 }
 
 FAMILIES = ["ppo", "qmix"]

@@ -2,6 +2,7 @@
 
 import json
 import os
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -48,6 +49,16 @@ def python(*arguments, **environment):
 def as_users_do(command):
     """The result of a command, compiled as it is outside the tests."""
     return json.loads(python("-m", "sparring", *command.split(), "--json", XLA_FLAGS=""))
+
+
+def stop_after(steps):
+    def watcher(line):
+        if line["steps"] >= steps and not watcher.sent:
+            watcher.sent = True
+            signal.raise_signal(signal.SIGINT)
+
+    watcher.sent = False
+    return watcher
 
 
 def trainer(game, algo, settings):

@@ -6,7 +6,6 @@ import json
 import os
 import pickle
 import shutil
-import signal
 from pathlib import Path
 
 import numpy as np
@@ -24,16 +23,6 @@ from sparring.runs.recorder import Checkpoint
 from sparring.runs.session import Session
 
 SHORT = {"game.max_steps": 20}
-
-
-def stop_after(steps):
-    def watcher(line):
-        if line["steps"] >= steps and not watcher.sent:
-            watcher.sent = True
-            signal.raise_signal(signal.SIGINT)
-
-    watcher.sent = False
-    return watcher
 
 
 @every_family
@@ -61,7 +50,7 @@ def test_a_run_that_is_resumed_equals_an_unbroken_one(learner):
     }
     whole = sparring.train("pursuit", **options)
     with pytest.raises(Interrupted, match="sparring resume broken"):
-        sparring.train("pursuit", out="broken", watcher=stop_after(700), **options)
+        sparring.train("pursuit", out="broken", watcher=runs.stop_after(700), **options)
     assert Checkpoint.latest(Folder("broken")).position.steps < 1000
     if learner.algo in FAMILIES:
         result = json.loads(runs.python("-m", "sparring", "resume", "broken", "--json"))
@@ -82,7 +71,7 @@ def test_on_an_outside_game_all_but_the_open_episodes_is_restored(learner, caplo
             steps=900,
             set=learner.table(),
             out="run",
-            watcher=stop_after(300),
+            watcher=runs.stop_after(300),
         )
     saved = Checkpoint.latest(Folder("run"))
     table, stored = Folder("run").read_config(), {k: x.tobytes() for k, x in saved.arrays.items()}

@@ -30,6 +30,7 @@ class Condition:
 class Skill:
     player: str = ""
     when: tuple[dict[str, Any], ...] = ()
+    """Conditions, of which one must hold."""
 
 
 @dataclass(frozen=True)

@@ -93,7 +93,10 @@ class DDPG(eqx.Module):
                 for _ in range(settings.critics)
             ]
         weights = _weights(drivers, critics)
-        optimisers = {n: tuple(zeros_of(ADAM.init, one) for one in weights[n]) for n in weights}
+        optimisers = {
+            name: (zeros_of(ADAM.init, own.actor), zeros_of(ADAM.init, own.fitted))
+            for name, own in weights.items()
+        }
         replay, zero = self.experience.blank(drivers, copies, settings), np.int32(0)
         parts = [drivers, Critics(critics, senses), weights, optimisers, replay, zero, zero]
         return State._make(parts)

@@ -34,15 +34,12 @@ class Part(NamedTuple):
 
 
 def think(net: DriverNet, part: Part, rows: slice) -> tuple[Array, Input]:
-    """The actor's output on some rows, and the critic's input there.
-
-    A critic has no memory of its own. It reads the actor's, and sends no gradient into it.
-    """
+    """The actor's output on some rows, and the critic's input there, with the actor's memory."""
     x = take(part.x, rows)
     if part.hidden is None:
         return net.output(net.trunk.embed(x)), x
     features = net.trunk.unroll(part.hidden[0], part.x, part.clock)[1][rows]
-    return net.output(features), joined(x, jax.lax.stop_gradient(features))
+    return net.output(features), joined(x, features)
 
 
 def goals(
@@ -99,4 +96,6 @@ def actor_loss(
     else:
         action = gumbel_softmax(masked(output, take(part.mask, NOW)), settings.temperature, key)
     penalty = settings.output_penalty * jnp.mean(output**2, -1)
-    return mean_where(penalty - critic(x, action, context), part.presence.acts[NOW])
+    return mean_where(
+        penalty - critic(jax.lax.stop_gradient(x), action, context), part.presence.acts[NOW]
+    )

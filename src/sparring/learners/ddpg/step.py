@@ -21,6 +21,7 @@ from sparring.maths.trees import take
 from sparring.nets.central import overview
 from sparring.nets.driver import Driver, DriverNet
 from sparring.nets.senses import Senses
+from sparring.nets.trunk import Trunk
 
 METRICS = ("td_loss", "value", "gradient_norm", "actor_loss")
 
@@ -28,6 +29,17 @@ METRICS = ("td_loss", "value", "gradient_norm", "actor_loss")
 class Weights(NamedTuple):
     actor: DriverNet
     critics: list[Critic]
+
+    @property
+    def fitted(self) -> tuple[list[Critic], Trunk | None]:
+        """What the critics' loss trains.
+
+        They read the actor's memory, which would never learn to keep what they cannot yet value.
+        """
+        return self.critics, self.actor.trunk if self.actor.trunk.gru else None
+
+    def refitted(self, critics: list[Critic], trunk: Trunk | None) -> "Weights":
+        return Weights(DriverNet(trunk or self.actor.trunk, self.actor.output), critics)
 
 
 class Trainee(NamedTuple):
@@ -97,23 +109,24 @@ class Step(NamedTuple):
         settings, online = self.settings, trainee.online
         shared = self.experience.side.shared_reward
         goal, counts = losses.goals(part.presence, part.reward[NOW], later, settings, shared)
-        x = losses.think(online.actor, part, NOW)[1]
         action = part.action[NOW] if context is None else context.actions[online.critics[0].group]
-        gradient, metrics = jax.grad(losses.critic_loss, has_aux=True)(
-            online.critics, x, action, context, goal, counts
-        )
-        optimiser, critics, norm = descend(
+
+        def loss(fitted: tuple) -> tuple[Array, Array]:
+            actor, critics = online.refitted(*fitted)
+            x = losses.think(actor, part, NOW)[1]
+            return losses.critic_loss(critics, x, action, context, goal, counts)
+
+        gradient, metrics = jax.grad(loss, has_aux=True)(online.fitted)
+        optimiser, fitted, norm = descend(
             ADAM,
             trainee.critic_optimiser,
-            online.critics,
+            online.fitted,
             gradient,
             self.rate,
             settings.max_gradient_norm,
         )
-        online = Weights(online.actor, critics)
-        return trainee._replace(online=online, critic_optimiser=optimiser), jnp.append(
-            metrics, norm
-        )
+        trainee = trainee._replace(online=online.refitted(*fitted), critic_optimiser=optimiser)
+        return trainee, jnp.append(metrics, norm)
 
     def _improve(
         self, trainee: Trainee, part: Part, context: Context | None, key: PRNGKeyArray | None
