@@ -39,6 +39,8 @@ class SideSpec:
     """Whether that fact lies between 0 and 1, as a win does."""
     script: str = "random"
     """The script that plays this side when the user names no opponent."""
+    secrets: tuple[int, ...] = ()
+    """The elements of the state that this side hides, and that an opponent can learn to guess."""
 
 
 @dataclass(frozen=True)
@@ -60,6 +62,8 @@ class GameSpec:
     """The global state that central critics may read."""
     limit: int | None = None
     """The most steps in an episode, if known."""
+    symmetric: bool = False
+    """Whether all sides see and act from their own point of view, so that a policy plays any."""
 
     @property
     def groups(self) -> tuple[GroupSpec, ...]:

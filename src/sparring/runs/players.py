@@ -58,7 +58,8 @@ class Trained:
     def sides(self, game: Playable) -> list[SideSpec]:
         sides = {side.name: side for side in game.spec.sides}
         known = [sides[file.header.side] for file in self.files if file.header.side in sides]
-        return known or [game.spec.side()]
+        known = known or [game.spec.side()]
+        return list(dict.fromkeys([*known, *game.spec.sides])) if game.spec.symmetric else known
 
     def seat(self, game: Playable, side: SideSpec) -> dict[str, Policy]:
         return self.file(side.name).seat(game.spec, side)

@@ -83,7 +83,7 @@ class PolicyFile:
             raise SparringError(
                 f"{misfit}: it is for version {header.game_version}, not {spec.version}."
             )
-        if header.game == spec.name and header.side != side.name:
+        if header.game == spec.name and header.side != side.name and not spec.symmetric:
             raise SparringError(f"{misfit}: it plays the {header.side}.")
         if len(header.groups) != len(side.groups):
             raise SparringError(f"{misfit}: it plays {len(header.groups)} kinds of agent.")
