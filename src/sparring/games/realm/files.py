@@ -54,6 +54,8 @@ def _read(kind: str, source: str, limit: int, parse: Callable[[str], T]) -> T:
         reason = "it is not UTF-8 text. Save it as UTF-8"
     except RecursionError:
         reason = "it is nested too deeply"
+    except json.JSONDecodeError as error:
+        reason = f"it is not valid JSON: {error}"
     except (ValueError, yaml.YAMLError, SparringError) as error:
         reason = " ".join(str(error).replace('in "<unicode string>",', "at").split())
     raise SparringError(f"Cannot use the {kind} {source}: {reason}.")

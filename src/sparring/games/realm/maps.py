@@ -30,8 +30,8 @@ def load(options: Options) -> Maps:
     kind, blocks = options.map.strip().lower(), options.observation == "kaiwu"
     if kind not in ("default", "random"):
         return _maps(_from_files(options), blocks)
-    if options.sites is not None:
-        raise SparringError(f"game.sites needs a map file, but game.map is {kind}.")
+    if options.sites:
+        raise SparringError(f'game.sites needs a map file. With the {kind} map, set it to "".')
     if kind == "default":
         return _default(options.map_size or 128, blocks)
     size, count = options.map_size or 64, options.map_count
@@ -61,10 +61,8 @@ def _random(size: int, count: int, held_out: bool, blocks: bool) -> Maps:
 
 
 def _from_files(options: Options) -> list[Layout]:
-    if options.map_size is not None:
-        raise SparringError("game.map_size is for generated maps: a file gives its own size.")
     free = files.read_grid(options.map)
-    if options.sites is not None:
+    if options.sites:
         return [_checked(Layout(free, files.read_sites(options.sites)), options)]
     if paths.region(free).sum() < 2:
         raise SparringError(

@@ -17,7 +17,7 @@ Site = Annotated[int, Interval(ge=1, le=SITES - 1)]
 @dataclass(frozen=True)
 class Options:
     map: str = "default"
-    sites: str | None = None
+    sites: str = ""
     map_size: Annotated[int, Interval(ge=16, le=MAX_SIDE)] | None = None
     map_count: Annotated[int, Interval(ge=1, le=10_000)] = 256
     held_out: bool = False
