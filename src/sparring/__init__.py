@@ -38,6 +38,8 @@ __all__ = ["SparringError", *(name for name in _HOMES if name != "list")]
 
 
 def __getattr__(name: str) -> Any:
+    if name == "kaiwu":
+        return importlib.import_module("sparring.kaiwu")
     if name not in _HOMES:
         raise AttributeError(f"module 'sparring' has no attribute {name!r}")
     module = importlib.import_module(f"sparring.api.{_HOMES[name]}")
@@ -45,4 +47,4 @@ def __getattr__(name: str) -> Any:
 
 
 def __dir__() -> list[str]:
-    return sorted({*globals(), *_HOMES})
+    return sorted({*globals(), *_HOMES, "kaiwu"})

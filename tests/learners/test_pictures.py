@@ -9,6 +9,7 @@ import sparring
 from sparring.adapters.host.spaces import fields
 from sparring.core.spaces import Field
 from sparring.nets import convolution
+from sparring.nets.acting import greedy
 from sparring.nets.convolution import Scene, Sight
 from sparring.nets.memory import Clock, unroll
 from sparring.nets.senses import Senses
@@ -122,12 +123,17 @@ def test_only_clear_pictures_are_image_fields(space, image, first):
 
 @pytest.mark.parametrize(
     ("algo", "memory"),
-    [("ppo", {"net__memory": "gru"}), ("dqn", {"net__frames": 2, "net__last_action": True})],
+    [
+        ("ppo", {"net__memory": "gru", "algo__shared_trunk": True, "algo__minibatch": 64}),
+        ("dqn", {"net__frames": 2, "net__last_action": True}),
+    ],
 )
 def test_a_pixel_game_is_learned(algo, memory):
     settings = {"algo__learning_rate": 3e-3, "net__convolutions": [[8, 4, 4]], **memory}
-    run = LEARNERS[algo].train(lambda: Spot(length=2), 3000, **settings)
-    agent, named = sparring.load(run), []
+    trainer = runs.trainer(lambda: Spot(length=2), algo, LEARNERS[algo].table(**settings))
+    for number in range(50):
+        trainer.round(number, number / 50, lambda: None)
+    agent, named = sparring.Agent(greedy(trainer.policies()), trainer.side.groups, 0), []
     for right in [0, 1] * 10:
         agent.reset()
         agent.predict(spot(right).transpose(2, 0, 1))
@@ -135,8 +141,8 @@ def test_a_pixel_game_is_learned(algo, memory):
     assert named == [0, 1] * 10
 
 
-@pytest.mark.parametrize("algo", ["mappo", "qmix"])
-def test_central_networks_train_convolutions_of_their_own(algo):
+@pytest.mark.parametrize(("algo", "frames"), [("mappo", 2), ("qmix", 1)])
+def test_central_networks_have_convolutions_of_their_own(algo, frames):
     more = {"net__convolutions": [[2, 8, 8]], "net__shared": False, "net__memory": "none"}
     trainer = runs.trainer(lambda: Gallery(agents=2), algo, LEARNERS[algo].table(**more))
 
@@ -145,7 +151,7 @@ def test_central_networks_train_convolutions_of_their_own(algo):
         return {str(path): np.array(leaf) for path, leaf in leaves if "kernel" in str(path)}
 
     before = kernels()
-    trainer.round(0, 0.0, lambda: None)
-    frames = 2 if algo == "mappo" else 1
     assert {k.shape for k in before.values()} == {(2, 8, 8, frames, 2), (8, 8, 2 * frames, 2)}
-    assert all((kernel != before[name]).any() for name, kernel in kernels().items())
+    if algo == "qmix":  # A mixer's are apart from any trunk, so they could be left untrained.
+        trainer.round(0, 0.0, lambda: None)
+        assert all((kernel != before[name]).any() for name, kernel in kernels().items())

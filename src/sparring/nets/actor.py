@@ -58,13 +58,20 @@ class Actor(eqx.Module):
     def memory(self, copies: int) -> Memory:
         return Memory(self.senses.memory(copies), self.trunk.memory(copies, self.senses.agents))
 
-    def __call__(self, memory: Memory, view: View, key: PRNGKeyArray) -> tuple[Array, Memory, Tree]:
+    def think(self, memory: Memory, view: View) -> tuple[Memory, Categorical | Gaussian]:
         frames, x = self.senses(memory.frames, view.obs, view.acts)
         hidden, features = self.trunk(memory.hidden, x, view.acts)
-        distribution = self.head(features, view.mask)
+        return Memory(frames, hidden), self.head(features, view.mask)
+
+    def __call__(self, memory: Memory, view: View, key: PRNGKeyArray) -> tuple[Array, Memory, Tree]:
+        memory, distribution = self.think(memory, view)
         action = distribution.sample(key, self.noise)
-        extras = {"log_probability": distribution.log_probability(action)}
-        return action, Memory(frames, hidden), extras
+        return action, memory, {"log_probability": distribution.log_probability(action)}
+
+    def retrace(self, memory: Memory, view: View, action: Array) -> tuple[Memory, Tree]:
+        """The memory and the extras that choosing `action` would have given."""
+        memory, distribution = self.think(memory, view)
+        return memory, {"log_probability": distribution.log_probability(action)}
 
     def greedy(self) -> Self:
         return replaced(self, noise=arrays(np.zeros(()))[0])

@@ -97,6 +97,11 @@ class Chooser(eqx.Module):
         memory = self.note(memory, action, view.acts)
         return action, memory, {"memory": memory}
 
+    def retrace(self, memory: Recall, view: View, action: Array) -> tuple[Recall, Tree]:
+        """The memory and the extras that choosing `action` would have given."""
+        memory = self.note(self.think(memory, view)[0], action, view.acts)
+        return memory, {"memory": memory}
+
     def exploring(self, noise: Tree) -> Self:
         return replaced(self, noise=noise)
 
