@@ -18,6 +18,8 @@ if TYPE_CHECKING:
     from sparring.api.environments import make_pettingzoo as make_pettingzoo
     from sparring.api.environments import make_smac as make_smac
     from sparring.api.evaluating import evaluate as evaluate
+    from sparring.api.imitating import clone as clone
+    from sparring.api.imitating import record as record
     from sparring.api.training import Run as Run
     from sparring.api.training import resume as resume
     from sparring.api.training import train as train
@@ -32,6 +34,8 @@ _HOMES = {
     "make_smac": "environments",
     "evaluate": "evaluating",
     "tournament": "competing",
+    "record": "imitating",
+    "clone": "imitating",
     "Run": "training",
     "resume": "training",
     "train": "training",

@@ -105,7 +105,9 @@ def test_every_preset_layer_is_valid(preset):
 
 
 def test_an_algorithm_that_cannot_fit_is_refused_with_those_that_can():
-    with pytest.raises(sparring.SparringError, match=r"discrete.*fit it: ppo, ippo, mappo, ddpg, "):
+    with pytest.raises(
+        sparring.SparringError, match=r"discrete.*fit it: ppo, ippo, mappo, a2c, reinforce, ddpg, "
+    ):
         config("algo.name=dqn", game="gym:Pendulum-v1")
     with pytest.raises(sparring.SparringError, match=r"Unknown setting 'algo\.heads'"):
         config("algo.name=qmix", "algo.heads=2")

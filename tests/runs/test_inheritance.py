@@ -42,7 +42,7 @@ def test_a_run_goes_on_from_a_policy_and_leaves_it_untouched(name):
 def test_a_policy_that_does_not_fit_is_refused_with_the_reason():
     parent = PPO.train(envs.Echo)
     for game, options, message in [
-        (envs.Echo, {"algo": "dqn"}, "with dqn. These can: ppo, ippo, mappo"),
+        (envs.Echo, {"algo": "td3"}, "with td3. These can: ppo, ippo, mappo"),
         (envs.Echo, {"set": {"net.hidden": 8}}, r"net.hidden is \(16,\), not \(8,\)"),
         (envs.Target, {}, "observations or actions differ"),
         (envs.Echo, {"from_": "random"}, "--from takes a run"),

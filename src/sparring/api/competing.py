@@ -54,7 +54,8 @@ def tournament(
         for (name, own), (against, theirs) in itertools.product(benches[0].items(), rivals.items()):
             result = evaluator.play(own | theirs, settings.episodes, Purpose.TESTING, settings.seed)
             pairings.append(Pairing(name, against, result))
-    standings = Standings(tuple(side.name for side in spec.sides), pairings)
+    rated = spec.symmetric and all(side.score and side.rate for side in spec.sides)
+    standings = Standings(tuple(side.name for side in spec.sides), pairings, rated)
     write_new(file, standings.write_csv)
     return standings
 

@@ -77,10 +77,12 @@ def run(result: Result) -> Table:
         for side, test in result.get("sides", {}).items()
     }
     own = {"run": result["run"], "recipe": result["recipe"], "trained": trained}
+    if "held_out_accuracy" in result:
+        own["held out"] = f"{result['held_out_accuracy']:.1%} of actions match the dataset"
     return _rows(own | _scores(result) | others)
 
 
-def standings(result: Result) -> Table:
+def standings(result: Result) -> Group:
     """A row for each player of the first side, and a column for each of the second."""
     cells: dict[str, dict[str, str]] = {}
     for pairing in result["pairings"]:
@@ -94,7 +96,14 @@ def standings(result: Result) -> Table:
         table.add_column(heading, overflow="fold")
     for player, row in cells.items():
         table.add_row(player, *row.values())
-    return table
+    rated = {
+        name: f"{elo:+.0f} ± {margin:.0f}" for name, (elo, margin) in result["ratings"].items()
+    }
+    return Group(table, "\nElo ratings, with 95% margins", _rows(rated)) if rated else Group(table)
+
+
+def recording(result: Result) -> Table:
+    return _rows({"dataset": result["dataset"], "steps": f"{result['steps']:,}", **_scores(result)})
 
 
 def catalogue(result: Result) -> Group:

@@ -72,6 +72,17 @@ class Chunk(NamedTuple):
     """By group: its policy's memory on arriving at the first row, `[copy, ...]`."""
 
 
+class Demonstration(NamedTuple):
+    """One side's part in a recorded episode, by group, with a time axis in front."""
+
+    views: dict[str, View]
+    actions: dict[str, Array]
+
+    @property
+    def length(self) -> int:
+        return len(next(iter(self.actions.values())))
+
+
 class Reads(NamedTuple):
     """The observations that someone needs. Collectors neither compute nor store the others."""
 

@@ -28,6 +28,8 @@ class Field:
     """The lowest label of each element."""
     image: bool = False
     """A picture, `[height, width, channel]`, which networks convolve. Bytes mean 0 to 1."""
+    entities: bool = False
+    """A list of like things, `[entity, feature]`, which `net.entities` encodes with one layer."""
     channels_first: bool = False
     """For a picture that comes as `[channel, height, width]`."""
 
@@ -92,6 +94,11 @@ class Continuous:
         """Flat actions within the bounds. Takes NumPy and JAX arrays."""
         low, high, middle, reach = self._scale
         return (actions * reach + middle).clip(low, high)
+
+    def shrink(self, actions: np.ndarray) -> np.ndarray:
+        """The flat actions that `stretch` turns into these."""
+        _, _, middle, reach = self._scale
+        return (actions - middle) / np.where(reach > 0, reach, 1)
 
     @property
     def bounded(self) -> np.ndarray:

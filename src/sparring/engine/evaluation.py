@@ -23,6 +23,8 @@ from sparring.maths.trees import take
 
 DEFAULT_CAP = 10_000
 """The steps after which an episode is given up, where a game states no limit of its own."""
+Keeper = Callable[[list[Chunk], np.ndarray], None]
+"""Is given the chunks of each wave, and the lengths of its episodes."""
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -118,6 +120,7 @@ class Evaluator:
         seed: int,
         pulse: Callable[[], None] = lambda: None,
         late: Callable[[], bool] = lambda: False,
+        keep: Keeper | None = None,
     ) -> Evaluation:
         """Once `late`, no new wave starts, so there may be fewer episodes than were asked for."""
         seeds = episode_seeds(purpose, seed, np.arange(episodes))
@@ -125,13 +128,19 @@ class Evaluator:
         for start in range(0, episodes, self.collector.copies):
             if waves and late():
                 break
-            waves.append(self._wave(policies, seeds[start : start + self.collector.copies], pulse))
+            waves.append(
+                self._wave(policies, seeds[start : start + self.collector.copies], pulse, keep)
+            )
         played = Episodes.join(waves)
         spec = dataclasses.replace(self.spec, facts=self.spec.facts + self.noted)
         return Evaluation(spec, self.side, seeds[: len(played.end)], played)
 
     def _wave(
-        self, policies: Mapping[str, Policy], seeds: np.ndarray, pulse: Callable[[], None]
+        self,
+        policies: Mapping[str, Policy],
+        seeds: np.ndarray,
+        pulse: Callable[[], None],
+        keep: Keeper | None,
     ) -> Episodes:
         copies = self.collector.copies
         padded = np.pad(seeds, (0, copies - len(seeds)), constant_values=-1)
@@ -139,14 +148,19 @@ class Evaluator:
         ledger = Ledger(self.spec, self.side, self.weights, copies)
         running = padded >= 0
         parts: list[Episodes] = []
+        chunks: list[Chunk] = []
         while running.any():
             draw = np.array([seeds[0], len(parts)], np.int32)
-            rows = self._rows(self.collector.collect(policies, draw, pulse))
+            rows = self._rows(chunk := self.collector.collect(policies, draw, pulse))
+            chunks += [chunk] if keep else []
             over = (np.asarray(rows.end)[1:] > 0) | (np.asarray(rows.time)[1:] >= self.cap)
             parts.append(ledger.record(rows, running & over & (over.cumsum(0) == 1)))
             running &= ~over.any(0)
         played = Episodes.join(parts)
-        return take(played, np.argsort(played.copy))
+        played = take(played, np.argsort(played.copy))
+        if keep:
+            keep(chunks, played.length)
+        return played
 
     def _rows(self, chunk: Chunk) -> Row:
         """The chunk's rows, with any facts that the side's policy reports after the game's."""

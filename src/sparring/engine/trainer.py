@@ -14,8 +14,9 @@ from sparring.core.errors import DivergenceError, SparringError
 from sparring.core.protocols import Learner, Policy
 from sparring.core.rows import Weights
 from sparring.core.seeds import Purpose, episode_seeds
-from sparring.engine.collect import open_collector
+from sparring.engine.collect import Collector, open_collector
 from sparring.engine.episodes import Episodes, Ledger
+from sparring.engine.pool import Pool
 from sparring.maths.keys import derive
 from sparring.nets.acting import reads_of
 
@@ -47,8 +48,9 @@ class Trainer:
         weights: Weights,
         copies: int,
         seed: int,
+        open_source: Callable[..., Collector] = open_collector,
     ) -> None:
-        self.spec, self.fixed, self.seed = game.spec, fixed, seed
+        self.spec, self.fixed, self.seed = game.spec, dict(fixed), seed
         self.side = self.spec.side(next(iter(learners)))
         self.learners = _on_device(dict(learners))
         rng = np.random.default_rng(seed)
@@ -58,7 +60,7 @@ class Trainer:
         self.reads = functools.reduce(Reads.__or__, (one.reads for one in learners.values()))
         self.rollout = learners[self.side.name].rollout
         reads = self.reads | reads_of(fixed)
-        self.collector = open_collector(game, weights, reads, copies, self.rollout)
+        self.collector = open_source(game, weights, reads, copies, self.rollout)
         seeds = episode_seeds(Purpose.TRAINING, seed, np.arange(copies))
         self.collector.restart({**fixed, **self.policies()}, seeds)
         self.ledgers = {
@@ -83,6 +85,9 @@ class Trainer:
 
     def inherit(self, side: str, kept: Kept) -> None:
         self.learning[side] = _on_device(self.learners[side].inherit(self.learning[side], *kept))
+        for group, rival in self.fixed.items():
+            if isinstance(rival, Pool):
+                self.fixed[group] = Pool.of(kept.policies[rival.source], rival.source, rival.size)
 
     @property
     def state(self) -> Tree:
@@ -100,7 +105,11 @@ class Trainer:
     def round(self, number: int, progress: float, pulse: Callable[[], None]) -> Round:
         """All chance in a round comes from the seed and its `number`."""
         draw = np.array([self.seed, number % 2**31], np.int32)
-        chunk = self.collector.collect({**self.fixed, **self.policies()}, draw, pulse)
+        own = self.policies()
+        for group, rival in self.fixed.items():
+            if isinstance(rival, Pool):
+                self.fixed[group] = rival.refreshed(own[rival.source], progress)
+        chunk = self.collector.collect(self.fixed | own, draw, pulse)
         self.learning, reports = _update(
             self.learners, self.learning, chunk, np.float32(progress), draw
         )

@@ -10,6 +10,7 @@ import numpy as np
 from sparring.core.protocols import Learner, Policy
 from sparring.core.spaces import Continuous, Discrete
 from sparring.core.specs import GameSpec, GroupSpec, SideSpec
+from sparring.learners.clone import Clone, CloneSettings
 from sparring.learners.ddpg import DDPG, DDPGSettings, TD3Settings
 from sparring.learners.ppo import PPO, PPOSettings
 from sparring.learners.q import QLearner
@@ -18,6 +19,9 @@ from sparring.nets.actor import Actor
 from sparring.nets.chooser import Chooser, QNetSettings
 from sparring.nets.driver import Driver
 from sparring.nets.settings import NetSettings
+
+CLONE = "clone"
+"""The algorithm that learns from a dataset and not from rewards."""
 
 
 @dataclass(frozen=True)
@@ -30,6 +34,10 @@ class Algorithm:
     policy: Callable[[np.random.Generator, GroupSpec, Any], Policy]
     """Makes an untrained policy, into which a policy file's arrays fit."""
     actions: tuple[type, ...]
+
+    def continues(self, parent: "Algorithm") -> bool:
+        """Whether it can start from the parent's policy. Q learning can take an actor's encoder."""
+        return parent.policy is self.policy or (self.policy, parent.policy) == (Chooser, Actor)
 
     def fits(self, side: SideSpec) -> bool:
         return all(isinstance(group.action, self.actions) for group in side.groups)
@@ -53,6 +61,8 @@ ALGORITHMS = {
     "ppo": _ppo("Proximal policy optimisation. For a team, the same as ippo.", central=False),
     "ippo": _ppo("PPO in which each agent's critic sees what that agent sees.", central=False),
     "mappo": _ppo("PPO with one critic that sees the whole team and the state.", central=True),
+    "a2c": _ppo("PPO with one gradient step a round, which leaves nothing to clip.", central=False),
+    "reinforce": _ppo("a2c on Monte Carlo returns, with the critic as a baseline.", central=False),
     "dqn": _q("Deep Q learning. For a team, the same as iql.", q.QSettings),
     "iql": _q("Q learning in which each agent learns for itself.", q.QSettings),
     "vdn": _q("Q learning of a team's value as the sum of its agents'.", q.VDNSettings),
@@ -63,4 +73,12 @@ ALGORITHMS = {
     "td3": _ddpg("DDPG with twin critics, a delayed actor and smoothing.", TD3Settings, False),
     "maddpg": _ddpg("DDPG with critics that see every agent of every side.", DDPGSettings, True),
     "matd3": _ddpg("TD3 with critics that see every agent of every side.", TD3Settings, True),
+    CLONE: Algorithm(
+        "Behaviour cloning, for `sparring clone`.",
+        CloneSettings,
+        NetSettings,
+        Clone,
+        Actor,
+        (Discrete, Continuous),
+    ),
 }

@@ -1,6 +1,5 @@
 """The `algo.*` settings of every learner that replays."""
 
-import math
 from dataclasses import dataclass
 from typing import Annotated
 
@@ -47,11 +46,6 @@ class OffPolicySettings:
     def check_length(self, length: int) -> None:
         if self.n_step > length:
             raise SparringError("algo.n_step cannot be more than algo.sequence.")
-
-    def capacity(self, copies: int, length: int) -> int:
-        """The rows of each copy in a replay of sequences with `length` steps."""
-        rows = max(self.buffer / copies, length + 1 + self.rollout)
-        return math.ceil(rows / self.rollout) * self.rollout
 
     def updates_due(self, end: Array, steps: Array) -> Array:
         """The gradient steps for a chunk with these `end` codes, after `steps` in all."""

@@ -1,5 +1,6 @@
 """A ring of rows for each copy, in the order played. Nothing is padded or held twice."""
 
+import math
 from typing import NamedTuple
 
 import jax
@@ -23,6 +24,11 @@ def slim(row: Row, reads: Reads) -> Row:
     """A row without what is not worth storing."""
     views, cut = ({name: part[name] for name in reads.groups} for part in (row.views, row.cut))
     return Row(views, row.state if reads.state else None, {}, cut, None, row.time, row.end)
+
+
+def capacity(steps: int, copies: int, length: int, rollout: int) -> int:
+    """The rows of each copy in a ring for that many steps, and for sequences of that length."""
+    return math.ceil(max(steps / copies, length + 1 + rollout) / rollout) * rollout
 
 
 Drawn = tuple[Entry, Bool[Array, "length count"]]

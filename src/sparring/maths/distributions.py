@@ -36,6 +36,11 @@ class Categorical(NamedTuple):
         log_probability = jax.nn.log_softmax(self.logits)
         return -jnp.sum(jnp.exp(log_probability) * log_probability, -1)
 
+    def divergence(self, other: "Categorical") -> Float[Array, "*batch"]:
+        """KL(self, other). Both must have the same mask."""
+        own, theirs = jax.nn.log_softmax(self.logits), jax.nn.log_softmax(other.logits)
+        return jnp.sum(jnp.exp(own) * jnp.where(own > _FORBIDDEN / 2, own - theirs, 0), -1)
+
 
 class Gaussian(NamedTuple):
     mean: Float[Array, "*batch action"]
@@ -53,3 +58,9 @@ class Gaussian(NamedTuple):
     def entropy(self) -> Float[Array, "*batch"]:
         entropy = jnp.sum(self.log_deviation + 0.5 + _LOG_ROOT_TAU, -1)
         return jnp.broadcast_to(entropy, self.mean.shape[:-1])
+
+    def divergence(self, other: "Gaussian") -> Float[Array, "*batch"]:
+        """KL(self, other)."""
+        log_ratio = self.log_deviation - other.log_deviation
+        distance = (self.mean - other.mean) * jnp.exp(-other.log_deviation)
+        return jnp.sum((jnp.exp(2 * log_ratio) + distance**2 - 1) / 2 - log_ratio, -1)

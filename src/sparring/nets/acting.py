@@ -14,6 +14,9 @@ from sparring.core.spaces import Action, Discrete
 from sparring.maths.distributions import Categorical, masked
 from sparring.maths.trees import zero_where
 
+TEACHER = "/teacher"
+"""After a group's name: a second policy that is shown the group's view, but is not obeyed."""
+
 
 class Decision(NamedTuple):
     """By group, what the policies returned."""
@@ -35,7 +38,8 @@ def act(
     # Scripts come last, so that the others draw the same keys with and without them.
     order = sorted(policies.items(), key=lambda item: (item[1].omniscient, item[0]))
     for index, (group, policy) in enumerate(order):
-        view = views[group]._replace(obs=world) if policy.omniscient else views[group]
+        view = views[group.removesuffix(TEACHER)]
+        view = view._replace(obs=world) if policy.omniscient else view
         result = policy(zero_where(first, memory[group]), view, jax.random.fold_in(key, index))
         decision.actions[group], decision.memory[group], decision.extras[group] = result
     return decision
@@ -50,7 +54,8 @@ def greedy(policies: Mapping[str, Policy]) -> dict[str, Policy]:
 
 
 def reads_of(policies: Mapping[str, Policy]) -> Reads:
-    return Reads(frozenset(group for group, policy in policies.items() if not policy.omniscient))
+    looking = (group for group, policy in policies.items() if not policy.omniscient)
+    return Reads(frozenset(group.removesuffix(TEACHER) for group in looking))
 
 
 class RandomPlay(eqx.Module):

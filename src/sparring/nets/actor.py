@@ -12,7 +12,9 @@ from sparring.core.spaces import Continuous
 from sparring.core.specs import GroupSpec
 from sparring.maths.distributions import Categorical, Gaussian, masked
 from sparring.maths.trees import replaced
+from sparring.nets.convolution import Input
 from sparring.nets.layers import Dense, arrays, dense
+from sparring.nets.memory import Clock, unroll
 from sparring.nets.senses import Frames, Senses
 from sparring.nets.settings import NetSettings
 from sparring.nets.trunk import Hidden, Trunk
@@ -67,6 +69,12 @@ class Actor(eqx.Module):
         memory, distribution = self.think(memory, view)
         action = distribution.sample(key, self.noise)
         return action, memory, {"log_probability": distribution.log_probability(action)}
+
+    def unroll(self, memory: Memory, obs: Tree, clock: Clock) -> tuple[Memory, Input, Array]:
+        """Along a sequence: the memory that each row finds, the trunk's input, and its features."""
+        frames, x = unroll(self.senses, memory.frames, obs, clock)
+        hidden, features = self.trunk.unroll(memory.hidden, x, clock)
+        return Memory(frames, hidden), x, features
 
     def retrace(self, memory: Memory, view: View, action: Array) -> tuple[Memory, Tree]:
         """The memory and the extras that choosing `action` would have given."""

@@ -13,6 +13,7 @@ from sparring.core.data import Tree, View
 from sparring.core.specs import GroupSpec
 from sparring.maths.distributions import masked
 from sparring.maths.trees import replaced
+from sparring.nets.actor import Actor
 from sparring.nets.convolution import Input, joined
 from sparring.nets.layers import Dense, arrays, dense
 from sparring.nets.senses import Frames, Senses
@@ -101,6 +102,11 @@ class Chooser(eqx.Module):
         """The memory and the extras that choosing `action` would have given."""
         memory = self.note(self.think(memory, view)[0], action, view.acts)
         return memory, {"memory": memory}
+
+    def taught_by(self, parent: "Chooser | Actor") -> Self:
+        """With a parent's encoder, and its head too if that gives values and not logits."""
+        net = parent.net if isinstance(parent, Chooser) else replaced(self.net, trunk=parent.trunk)
+        return replaced(self, senses=parent.senses, net=net)
 
     def exploring(self, noise: Tree) -> Self:
         return replaced(self, noise=noise)

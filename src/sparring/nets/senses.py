@@ -3,6 +3,7 @@
 Pictures are only stacked, as more channels, so that bytes stay bytes until a trunk reads them.
 """
 
+import dataclasses
 import math
 from typing import NamedTuple, Self
 
@@ -39,7 +40,8 @@ class Senses(eqx.Module):
     agent_id: bool = eqx.field(static=True)
 
     def __init__(self, fields: tuple[Field, ...], agents: int, net: NetSettings) -> None:
-        self.fields, self.agents, self.frames = fields, agents, net.frames
+        self.fields = tuple(map(_as_picture, fields)) if net.entities else fields
+        self.agents, self.frames = agents, net.frames
         self.agent_id = net.agent_id and net.shared and agents > 1
         normalise = net.normalise and self._frame_width
         self.moments = Moments.blank(self._frame_width) if normalise else None
@@ -125,6 +127,13 @@ class Senses(eqx.Module):
         label = np.repeat([bool(field.categories) for field in self._flat], widths)
         standard = jnp.clip(self.moments.standardise(x), -CLIP, CLIP)
         return jnp.where(label, x, standard) if label.any() else standard
+
+
+def _as_picture(field: Field) -> Field:
+    """One layer for every entity is a 1 by 1 convolution, down a picture that is one pixel wide."""
+    if not field.entities:
+        return field
+    return dataclasses.replace(field, shape=(*field.shape[:-1], 1, field.shape[-1]), image=True)
 
 
 def _stacked_shape(field: Field, frames: int) -> Shape:

@@ -20,6 +20,7 @@ SMALL = ((16, 4, 2), (32, 4, 2))
 class NetSettings:
     hidden: Annotated[tuple[Width, ...], Len(1, 32)] = (64, 64)
     convolutions: Annotated[tuple[Layer, ...], Len(0, 32)] | None = None
+    entities: Annotated[int, Interval(ge=0, le=512)] = 0
     activation: Literal["tanh", "relu"] = "tanh"
     layer_norm: bool = False
     memory: Literal["none", "gru"] | Width | bool = "none"
@@ -29,6 +30,8 @@ class NetSettings:
     agent_id: bool = True
 
     def convolutions_for(self, height: int, width: int) -> tuple[Layer, ...]:
+        if width == 1 and self.entities:
+            return ((self.entities, 1, 1),)
         if self.convolutions is not None:
             return self.convolutions
         return NATURE if min(height, width) >= NATURE_SIDE else SMALL

@@ -2,15 +2,25 @@
 
 import math
 
+import numpy as np
+
 from sparring.adapters.host.batch import MAX_COPIES, HostGame
 from sparring.adapters.sources import Playable, portable
+from sparring.core.data import Reads
 from sparring.core.errors import SparringError
+from sparring.core.protocols import Learner, Policy
+from sparring.core.rows import Weights
+from sparring.engine.collect import open_collector
 from sparring.engine.evaluation import Evaluator
 from sparring.engine.judge import Judge
+from sparring.engine.lessons import Lessons, Library
+from sparring.engine.pool import Pool
 from sparring.engine.trainer import Trainer
-from sparring.learners import ALGORITHMS
-from sparring.nets.acting import reads_of
-from sparring.runs.config import Config
+from sparring.learners import ALGORITHMS, CLONE
+from sparring.learners.clone import HELD_OUT_COPIES
+from sparring.nets.acting import TEACHER, greedy, reads_of
+from sparring.runs.config import SELF, Config
+from sparring.runs.datasets.sources import Dataset
 from sparring.runs.players import Player, find_player, opponents
 from sparring.runs.policy_file import Header
 from sparring.runs.roles import Role
@@ -26,9 +36,54 @@ def build_trainer(config: Config, against: Player | None) -> Trainer:
         learners[role.side.name] = ALGORITHMS[role.algo].make(
             game.spec, role.side, role.settings, role.net
         )
+        if getattr(role.settings, "anchor", 0) and not run.start_from:
+            raise SparringError(
+                "algo.anchor pulls toward the policy that --from names, so it needs one."
+            )
         _check_size(config, role, learners[role.side.name].rollout)
-    fixed = {} if config.partners else opponents(game, config.side, against)
+    fixed = opponents(game, config.side, against) if run.opposition == "fixed" else {}
+    if run.opposition == SELF:
+        fixed = _pools(config, learners[config.side.name])
+    if config.algo == CLONE or run.dataset or run.teacher:
+        return _cloning_trainer(config, learners, fixed)
     return Trainer(game, learners, fixed, config.weights, run.copies, run.seed)
+
+
+def _pools(config: Config, learner: Learner) -> dict[str, Policy]:
+    """For every other side, a pool that starts as copies of the learner's first policy."""
+    run, own = config.run, config.side
+    first = learner.policy(learner.init(np.random.default_rng(run.seed), run.copies))
+    return {
+        theirs.name: Pool.of(first[ours.name], ours.name, min(run.pool, run.copies))
+        for side in config.arena.game.spec.sides
+        if side != own
+        for ours, theirs in zip(own.groups, side.groups, strict=True)
+    }
+
+
+def _cloning_trainer(
+    config: Config, learners: dict[str, Learner], fixed: dict[str, Policy]
+) -> Trainer:
+    """`run.copies` read the dataset, and with a teacher as many again play the game."""
+    game, side, run = config.arena.game, config.side, config.run
+    if config.algo != CLONE or run.dataset is None or run.opposition != "fixed":
+        raise SparringError(
+            "A dataset and the algorithm clone go together, against a fixed player: "
+            "use `sparring clone DATASET`."
+        )
+    if run.teacher:
+        seated = greedy(find_player(run.teacher).seat(game, side))
+        fixed = fixed | {group + TEACHER: policy for group, policy in seated.items()}
+    library = Library(Dataset(run.dataset).shards(game, side))
+
+    def open_lessons(
+        game: Playable, weights: Weights, reads: Reads, copies: int, rollout: int
+    ) -> Lessons:
+        live = open_collector(game, weights, reads, run.copies, rollout) if run.teacher else None
+        return Lessons(library, live, game.spec, reads, copies, rollout)
+
+    copies = HELD_OUT_COPIES + run.copies * (2 if run.teacher else 1)
+    return Trainer(game, learners, fixed, config.weights, copies, run.seed, open_lessons)
 
 
 def build_judge(config: Config, role: Role, trainer: Trainer, against: Player | None) -> Judge:
@@ -43,7 +98,7 @@ def build_judge(config: Config, role: Role, trainer: Trainer, against: Player | 
     reads, shape = reads_of(first.policies | rivals), (config.run.copies, trainer.rollout)
     if isinstance(arena.game, HostGame):
         shape = config.run.copies, EVALUATION_ROLLOUT
-    elif config.run.copies >= 64 and not config.partners:
+    elif config.run.copies >= 64 and config.run.opposition == "fixed" and not config.run.dataset:
         reads |= trainer.reads  # With the trainer's shape too, its compiled program serves.
     else:
         shape = evaluation_shape(arena.game, settings.periodic_episodes)

@@ -27,6 +27,8 @@ from sparring.runs.tables import Table, section
 SECTIONS = ("game", "reward", "algo", "net", "run", "eval", "side", "versions")
 LEARNER = "learner"
 """In place of an opponent: every side learns."""
+SELF = "self"
+"""In place of an opponent: earlier versions of the learner."""
 
 
 @dataclass(frozen=True)
@@ -42,11 +44,21 @@ class RunSettings:
     side: str | None = None
     against: str | None = None
     start_from: str | None = None
+    pool: Annotated[int, Interval(ge=1, le=64)] = 8
+    dataset: str | None = None
+    teacher: str | None = None
     checkpoint_seconds: NonNegative = 30.0
 
     @property
-    def cotrains(self) -> bool:
-        return str(self.against).lower() == LEARNER
+    def opposition(self) -> str:
+        """`learner`, `self`, or else `fixed`."""
+        against = str(self.against).lower()
+        return against if against in (LEARNER, SELF) else "fixed"
+
+    @property
+    def opponent(self) -> str | None:
+        """The fixed player of the other side, if the user named one."""
+        return self.against if self.opposition == "fixed" else None
 
     @property
     def budget(self) -> Budget:
@@ -86,21 +98,21 @@ class Config(Role):
         }
 
 
-def resolve(game: str | Factory | None, *layers: Table) -> Config:
-    """The config that the user's layers of settings make, the last winning, over their preset."""
+def resolve(game: str | Factory | None, *layers: Table, parent: str = "") -> Config:
+    """The config that the user's layers of settings make, the last winning, over their preset.
+
+    `parent` is the algorithm of the policy that the run starts from.
+    """
     wishes = stack(*adopted(game, layers))
     named = game if game is not None else pop_name(section(wishes, "game"))
     if named is None:
         raise SparringError("Name a game to train on. `sparring list` shows them.")
     name, factory = identify(named)
     asked = tables.build(RunSettings, section(wishes, "run"), "run")
-    general, against = (
-        algo_of(wishes, presets.default_algo(name)),
-        LEARNER if asked.cotrains else "fixed",
-    )
+    general = algo_of(wishes, presets.default_algo(name))
 
     def preset(algo: str, side: str = "") -> Table:
-        return presets.settings(asked.preset, name, algo, side, against)
+        return presets.settings(asked.preset, name, algo, side, asked.opposition, parent)
 
     # Sides are known once the game is open, but the preset of any side's algorithm may set it up.
     sides = section(wishes, "side")
@@ -157,6 +169,11 @@ def pop_name(options: Table) -> Any:
 
 def _learning_sides(spec: GameSpec, run: RunSettings) -> list[SideSpec]:
     lead = spec.side(run.side)
-    if run.cotrains and len(spec.sides) == 1:
-        raise SparringError(f"{spec.name} has one side, so there is no other side to learn.")
-    return [lead, *(side for side in spec.sides if run.cotrains and side != lead)]
+    if run.opposition != "fixed" and len(spec.sides) == 1:
+        raise SparringError(f"{spec.name} has one side, so there is nobody to play against.")
+    if run.opposition == SELF and not spec.symmetric:
+        raise SparringError(
+            f"The sides of {spec.name} differ, so a policy cannot play itself. "
+            "With --against learner, every side learns."
+        )
+    return [lead, *(side for side in spec.sides if run.opposition == LEARNER and side != lead)]

@@ -15,7 +15,7 @@ from sparring.nets.acting import greedy
 from sparring.runs import presets, tables
 from sparring.runs.arena import Arena, identify, open_arena, weighted
 from sparring.runs.assembly import evaluation_shape
-from sparring.runs.config import LEARNER, pop_name
+from sparring.runs.config import RunSettings, pop_name
 from sparring.runs.players import Player, Routed, Scripted, Trained, find_player, opponents
 from sparring.runs.tables import Table, section
 
@@ -31,9 +31,9 @@ class Venue:
         """Greedy, unless the settings say to sample."""
         return policies if self.settings.sample else greedy(policies)
 
-    def evaluator(self, side: SideSpec, reads: Reads) -> Evaluator:
+    def evaluator(self, side: SideSpec, reads: Reads, most_copies: int = 2**31) -> Evaluator:
         game, settings = self.arena.game, self.settings
-        shape = evaluation_shape(game, settings.episodes)
+        shape = evaluation_shape(game, min(settings.episodes, most_copies))
         return Evaluator(game, side, self.arena.weights, reads, shape, settings.max_steps)
 
 
@@ -92,7 +92,7 @@ def _home(player: Player, game: str | Factory | None) -> tuple[str, Factory | No
         if player.folder is not None and player.folder.config.exists():
             trusted, (stored, home) = True, _run_home(player.folder.read_config())
     if game is None and not trusted:
-        _refuse_code(player, stored, home["game"])
+        refuse_code(player.name, stored, home["game"])
     name, factory = identify(stored if game is None else game)
     return (
         name,
@@ -103,17 +103,16 @@ def _home(player: Player, game: str | Factory | None) -> tuple[str, Factory | No
 
 def _run_home(config: Table) -> tuple[str, Table]:
     home = {key: section(config, key) for key in SECTIONS}
-    against = section(config, "run").get("against")
-    if against and against.lower() != LEARNER:
+    if against := tables.build(RunSettings, section(config, "run"), "run").opponent:
         home["eval"].setdefault("against", against)
     return pop_name(home["game"]), home
 
 
-def _refuse_code(player: Player, game: str, options: Table) -> None:
+def refuse_code(file: str, game: str, options: Table) -> None:
     """The file may be a stranger's, so only the user can ask for its code to be run."""
     if sources.runs_code(game) or (sources.is_outside(game) and options):
         more = f" with the options {options}" if options else ""
         raise SparringError(
-            f"{player.name} is for {game!r}{more}. A policy or router file never runs code by "
+            f"{file} is for {game!r}{more}. A policy, a router or a dataset never runs code by "
             "itself: if you trust that game, name it with --game."
         )

@@ -2,16 +2,19 @@
 
 import logging
 
+from sparring.core.data import Tree
 from sparring.core.errors import SparringError
 from sparring.engine.trainer import Kept, Trainer
-from sparring.learners import ALGORITHMS
+from sparring.learners import ALGORITHMS, CLONE
 from sparring.runs import tables
 from sparring.runs.players import Trained, find_player
-from sparring.runs.policy_file import Header
+from sparring.runs.policy_file import Header, PolicyFile
 from sparring.runs.roles import Role, algo_of
 from sparring.runs.tables import Table
 
 log = logging.getLogger("sparring")
+FINE_TUNER = "mappo"
+"""The algorithm that goes on from a clone, unless the user names another."""
 
 
 def find_parent(name: str) -> Trained:
@@ -22,24 +25,22 @@ def find_parent(name: str) -> Trained:
 
 def heritage(header: Header, wishes: Table) -> Table:
     """The settings that a run takes from its parent unless the `wishes` say otherwise."""
-    akin = ALGORITHMS[algo_of(wishes, header.algo)].policy is ALGORITHMS[header.algo].policy
-    return {
-        "algo": {"name": header.algo},
-        "net": header.net if akin else {},
-        "run": {"side": header.side},
-    }
+    algo = algo_of(wishes, FINE_TUNER if header.algo == CLONE else header.algo)
+    akin = ALGORITHMS[algo].continues(ALGORITHMS[header.algo])
+    return {"algo": {"name": algo}, "net": header.net if akin else {}, "run": {"side": header.side}}
 
 
 def check_heir(header: Header, role: Role, parent: str) -> None:
     """Refuse a role whose networks could not hold those that `header` describes."""
     theirs, misfit = ALGORITHMS[header.algo], f"This run cannot start from {parent}"
-    if ALGORITHMS[role.algo].policy is not theirs.policy:
-        able = ", ".join(name for name, one in ALGORITHMS.items() if one.policy is theirs.policy)
+    if not ALGORITHMS[role.algo].continues(theirs):
+        able = ", ".join(name for name, one in ALGORITHMS.items() if one.continues(theirs))
         raise SparringError(f"{misfit} with {role.algo}. These can: {able}.")
-    net = tables.build(theirs.net, header.net, "net")
-    for key, value in vars(role.net).items():
-        if value != getattr(net, key):
-            raise SparringError(f"{misfit}, whose net.{key} is {getattr(net, key)}, not {value}.")
+    net = vars(tables.build(theirs.net, header.net, "net"))
+    # A new head may be of any kind, but the encoder has no inputs to spare for a last action.
+    for key, value in ({"last_action": False} | net).items():
+        if (own := getattr(role.net, key, value)) != value:
+            raise SparringError(f"{misfit}, whose net.{key} is {value}, not {own}.")
     spaces = [[(g.observation, g.action) for g in one.groups] for one in (header, role.side)]
     if spaces[0] != spaces[1]:
         raise SparringError(f"{misfit}, whose observations or actions differ from this game's.")
@@ -50,10 +51,17 @@ def inherit(trainer: Trainer, roles: tuple[Role, ...], parent: Trained) -> None:
     played = [file.header.side for file in parent.files]
     for role in (roles[0], *(role for role in roles[1:] if role.side.name in played)):
         side, file = role.side, parent.file(role.side.name)
-        policies, critic = file.seat(trainer.spec, side), trainer.kept()[side.name].critic
+        policies = file.seat(trainer.spec, side)
         check_heir(file.header, role, parent.name)
-        try:
-            critic = file.fill_critic(critic)
-        except SparringError:
-            log.warning("The critics of %s do not fit this run, so they start afresh.", file.path)
-        trainer.inherit(side.name, Kept(policies, critic))
+        trainer.inherit(
+            side.name, Kept(policies, inherited_critic(file, trainer.kept()[side.name]))
+        )
+
+
+def inherited_critic(file: PolicyFile, own: Kept) -> Tree:
+    """The file's critic where it fits, and else the run's own. A clone has none."""
+    try:
+        return own.critic if file.header.algo == CLONE else file.fill_critic(own.critic)
+    except SparringError:
+        log.warning("The critics of %s do not fit this run, so they start afresh.", file.path)
+        return own.critic

@@ -6,7 +6,7 @@ from typing import Any
 
 from sparring.core.errors import SparringError, choose
 from sparring.core.specs import GameSpec, SideSpec
-from sparring.learners import ALGORITHMS
+from sparring.learners import ALGORITHMS, CLONE
 from sparring.nets.settings import NetSettings
 from sparring.runs import tables
 from sparring.runs.arena import weighted
@@ -56,7 +56,9 @@ def own_tables(wishes: Table, spec: GameSpec, learning: list[SideSpec]) -> dict[
 def build_role(spec: GameSpec, side: SideSpec, algo: str, table: Table, prefix: str = "") -> Role:
     algorithm = ALGORITHMS[algo]
     if not algorithm.fits(side):
-        able = ", ".join(name for name, other in ALGORITHMS.items() if other.fits(side))
+        able = ", ".join(
+            name for name, one in ALGORITHMS.items() if one.fits(side) and name != CLONE
+        )
         kinds = " or ".join(kind.__name__.lower() for kind in algorithm.actions)
         raise SparringError(
             f"{algo} needs {kinds} actions, unlike {spec.name}. These fit it: {able}."

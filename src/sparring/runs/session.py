@@ -25,7 +25,7 @@ log = logging.getLogger("sparring")
 def pinned(config: Config) -> Config:
     """With players named by their full paths, so that the run can go on from any folder."""
     run = config.run
-    names = {"against": None if run.cotrains else run.against, "start_from": run.start_from}
+    names = {"against": run.opponent, "start_from": run.start_from, "teacher": run.teacher}
     full: Table = {key: find_player(name).name for key, name in names.items() if name}
     return dataclasses.replace(config, run=dataclasses.replace(run, **full))
 
@@ -36,7 +36,7 @@ class Session(contextlib.ExitStack):
     def __init__(self, config: Config, start: Checkpoint | None) -> None:
         super().__init__()
         run = config.run
-        against = find_player(run.against) if run.against and not run.cotrains else None
+        against = find_player(run.opponent) if run.opponent else None
         parent = find_parent(run.start_from) if run.start_from and start is None else None
         self.config, self.start = config, start
         self.text = as_toml(config.table())
@@ -85,6 +85,6 @@ class Session(contextlib.ExitStack):
             log.warning("This run is finished. To train it further, give --steps or --minutes.")
         elif not self.trainer.collector.exact:
             log.warning(
-                "Everything is restored but the open episodes: an outside environment cannot be "
-                "saved, so each copy starts a new one."
+                "Everything is restored but the open episodes of an outside environment or a "
+                "dataset, so each copy starts a new one."
             )

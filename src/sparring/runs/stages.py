@@ -32,7 +32,7 @@ def plan(game: str | Factory | None, file: Table, *overrides: Table) -> list[Con
         else:
             configs.append(pinned(resolve(named, wishes)))
             continue
-        config = pinned(resolve(named, heritage(header, wishes), wishes))
+        config = pinned(resolve(named, heritage(header, wishes), wishes, parent=header.algo))
         check_heir(header, config, f"stage {len(configs)}" if configs else str(start_from))
         configs.append(config)
     return configs

@@ -5,18 +5,18 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-import jax
 import numpy as np
 
 from sparring.api.kaiwu import features
 from sparring.api.kaiwu.samples import Samples
 from sparring.core.errors import SparringError, choose
-from sparring.engine.trainer import Trainer
+from sparring.engine.trainer import Kept, Trainer
 from sparring.games.realm import FAMILY
 from sparring.games.realm.game import HERO, WHOLE
 from sparring.learners import ALGORITHMS
 from sparring.runs import assembly, policy_file, tables
 from sparring.runs.config import Config, resolve
+from sparring.runs.inheritance import inherited_critic
 from sparring.runs.policy_file import PolicyFile
 from sparring.runs.tables import Table
 
@@ -49,12 +49,14 @@ class Learning:
             progress = min(self.steps / self.config.run.budget.amount, 1.0)
             round_ = self.trainer.round(self.rounds, progress, lambda: None)
             self.steps, self.rounds = self.steps + round_.steps, self.rounds + 1
-            metrics = {name.removeprefix("algo/"): value for name, value in round_.metrics.items()}
+            metrics = round_.metrics[HERO]
         return metrics
 
     def save(self, path: Path) -> None:
-        header = dataclasses.replace(assembly.policy_header(self.config), steps=self.steps)
-        policy_file.save(path, self.trainer.kept(), header)
+        header = dataclasses.replace(
+            assembly.policy_header(self.config, self.config), steps=self.steps
+        )
+        policy_file.save(path, self.trainer.kept()[HERO], header)
 
     def load(self, file: PolicyFile) -> None:
         """Take a file's network. If it is of another shape, replay and the optimiser start anew."""
@@ -68,18 +70,13 @@ class Learning:
                 f"{file.path} observes other features than this agent. A run fits if it was "
                 "trained on realm with game.observation=kaiwu."
             )
-        policy = file.seat(self.spec, config.side)[HERO]
+        policies = file.seat(self.spec, config.side)
         if file.net != config.net:
             self._start(dataclasses.replace(config, net=file.net))
-        state = self.trainer.learning[HERO]
-        if config.algo == "ppo":
-            state = {HERO: state[HERO]._replace(actor=policy)}
-        else:
-            # The target network has buffers of its own, since each round gives all of them up.
-            nets = jax.tree.map(np.array, [policy.net])  # type: ignore[attr-defined]
-            target = state.target and state.target._replace(nets=nets)
-            state = state._replace(choosers={HERO: policy}, target=target)
-        self.trainer.learning[HERO], self.steps = state, header.steps
+        self.trainer.inherit(
+            HERO, Kept(policies, inherited_critic(file, self.trainer.kept()[HERO]))
+        )
+        self.steps = header.steps
 
     def _start(self, config: Config) -> None:
         self.config, arena, seed = config, config.arena, config.run.seed

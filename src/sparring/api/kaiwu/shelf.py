@@ -62,4 +62,4 @@ def _other(path: Path) -> PolicyFile:
         )
     if not isinstance(player := find_player(path), Trained):
         raise SparringError(f"{path} is not a trained model.")
-    return player.file
+    return player.file()

@@ -12,7 +12,7 @@ from sparring.core.rows import blank_row
 from sparring.core.specs import GameSpec, GroupSpec, SideSpec
 from sparring.learners.ddpg.losses import Part
 from sparring.learners.ddpg.settings import DDPGSettings
-from sparring.learners.replay import Entry, Replay, slim
+from sparring.learners.replay import Entry, Replay, capacity, slim
 from sparring.learners.targets import NOW, Presence
 from sparring.maths.trees import take
 from sparring.nets.driver import Driver
@@ -41,7 +41,8 @@ class Experience(NamedTuple):
             {g.name: np.zeros((copies, g.size), np.float32) for g in self.side.groups},
             {name: driver.memory(copies) for name, driver in drivers.items()},
         )
-        return Replay.blank(entry, settings.capacity(copies, settings.sequence))
+        rows = capacity(settings.buffer, copies, settings.sequence, settings.rollout)
+        return Replay.blank(entry, rows)
 
     def add(self, replay: Replay, chunk: Chunk) -> Replay:
         rows, own = slim(take(chunk.rows, NOW), self.reads), [g.name for g in self.side.groups]

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import equinox as eqx
 import jax
+import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Float, PRNGKeyArray
 
@@ -14,6 +15,7 @@ from sparring.core.errors import SparringError
 from sparring.core.specs import GameSpec, GroupSpec, SideSpec
 from sparring.learners.descent import ADAM
 from sparring.learners.ppo import losses
+from sparring.learners.ppo.aids import Anchor, secret_places, secrets
 from sparring.learners.ppo.critic import Critic, new_critic
 from sparring.learners.ppo.epochs import Batch, Inputs, Weights, run_epochs
 from sparring.learners.ppo.settings import PPOSettings
@@ -23,7 +25,7 @@ from sparring.maths.schedules import fade
 from sparring.maths.trees import replaced, take, zeros_of
 from sparring.nets.actor import Actor, Memory
 from sparring.nets.central import adapt_overview, central_observation, state_fields, team_fields
-from sparring.nets.layers import dense
+from sparring.nets.layers import Dense, dense
 from sparring.nets.memory import Clock, unroll
 from sparring.nets.senses import Senses
 from sparring.nets.settings import NetSettings
@@ -49,6 +51,8 @@ class GroupState(NamedTuple):
     critic_memory: Memory
     returns: Moments
     rate_factor: Float[Array, ""]
+    anchor: Anchor | None
+    guess: Dense | None
 
 
 class PPO(eqx.Module):
@@ -59,6 +63,12 @@ class PPO(eqx.Module):
     settings: PPOSettings
     net: NetSettings = eqx.field(static=True)
     central: bool = eqx.field(static=True)
+    aids: frozenset[str] = eqx.field(static=True, init=False)
+    """Which of the optional settings are above zero. The others cost nothing."""
+
+    def __post_init__(self) -> None:
+        names = "anchor", "critic_warmup", "modelling"
+        self.aids = frozenset(name for name in names if getattr(self.settings, name) > 0)
 
     def __check_init__(self) -> None:
         if self.central and self.settings.shared_trunk:
@@ -69,7 +79,8 @@ class PPO(eqx.Module):
 
     @property
     def reads(self) -> Reads:
-        return Reads(frozenset(group.name for group in self.side.groups), state=self.central)
+        groups = frozenset(group.name for group in self.side.groups)
+        return Reads(groups, state=self.central or "modelling" in self.aids)
 
     @property
     def rollout(self) -> int:
@@ -88,7 +99,11 @@ class PPO(eqx.Module):
         self, state: dict[str, GroupState], policies: Mapping[str, Tree], critic: dict[str, Valuer]
     ) -> dict[str, GroupState]:
         return {
-            name: group._replace(actor=policies[name], **critic[name]._asdict())
+            name: group._replace(
+                actor=policies[name],
+                anchor=group.anchor and group.anchor._replace(actor=policies[name]),
+                **critic[name]._asdict(),
+            )
             for name, group in state.items()
         }
 
@@ -104,12 +119,20 @@ class PPO(eqx.Module):
         rivals: Tree,
     ) -> tuple[dict[str, GroupState], dict[str, Array]]:
         factor = fade(self.settings.schedule, progress, self.settings.final_fraction)
-        faded = {name: factor * getattr(self.settings, name) for name in self.settings.scheduled}
+        faded: dict = {
+            name: factor * getattr(self.settings, name) for name in self.settings.scheduled
+        }
+        faded["anchor"] = self.settings.anchor * jnp.maximum(
+            1 - progress / self.settings.anchor_fraction, 0
+        )
         settings = dataclasses.replace(self.settings, **faded)
+        frozen = progress < settings.critic_warmup if "critic_warmup" in self.aids else None
         updated, reports = {}, []
         for index, name in enumerate(state):
             own_key = jax.random.fold_in(key, index)
-            updated[name], report = self._update_group(name, state[name], chunk, settings, own_key)
+            updated[name], report = self._update_group(
+                name, state[name], chunk, settings, own_key, frozen
+            )
             reports.append(report)
         return updated, jax.tree.map(lambda *values: sum(values) / len(values), *reports)
 
@@ -131,12 +154,26 @@ class PPO(eqx.Module):
             central.memory(copies) if central else None,
             critic.trunk.memory(copies, 1 if central else group.size) if critic.trunk else None,
         )
-        optimiser = zeros_of(ADAM.init, Weights(actor.trunk, actor.head, critic))
+        anchor = Anchor(actor, actor.memory(copies)) if "anchor" in self.aids else None
+        guess = None
+        if "modelling" in self.aids:
+            guess = dense(
+                rng, actor.trunk.width, len(secret_places(self.spec, self.side)), 0.1, sets
+            )
+        optimiser = zeros_of(ADAM.init, Weights(actor.trunk, actor.head, critic, guess))
         one = jax.device_put(np.float32(1))
-        return GroupState(actor, critic, optimiser, central, memory, Moments.blank(), one)
+        return GroupState(
+            actor, critic, optimiser, central, memory, Moments.blank(), one, anchor, guess
+        )
 
     def _update_group(
-        self, name: str, state: GroupState, chunk: Chunk, settings: PPOSettings, key: PRNGKeyArray
+        self,
+        name: str,
+        state: GroupState,
+        chunk: Chunk,
+        settings: PPOSettings,
+        key: PRNGKeyArray,
+        frozen: Array | None,
     ) -> tuple[GroupState, dict[str, Array]]:
         view = chunk.rows.views[name]
         actor_inputs, critic_inputs, critic_memory, value = replay(name, state, chunk)
@@ -153,6 +190,7 @@ class PPO(eqx.Module):
         if settings.normalise_returns:
             returns = returns.add(target, counts, RETURN_MEMORY)
             critic = critic.rescale(state.returns, returns)
+        anchor, advice = state.anchor.watch(chunk.rows, name) if state.anchor else (None, None)
         batch = Batch(
             *take((actor_inputs, critic_inputs, view.mask), np.s_[:-1]),
             action=chunk.actions[name],
@@ -160,14 +198,19 @@ class PPO(eqx.Module):
             advantage=Moments.blank().add(advantage, counts).standardise(advantage),
             target=returns.standardise(target),
             counts=counts,
+            anchor=advice,
+            secrets=secrets(chunk.rows, secret_places(self.spec, self.side))
+            if state.guess
+            else None,
         )
         rate: Tree = settings.learning_rate * state.rate_factor
         weights, optimiser, metrics = run_epochs(
-            Weights(state.actor.trunk, state.actor.head, critic),
+            Weights(state.actor.trunk, state.actor.head, critic, state.guess),
             state.optimiser,
             batch,
             dataclasses.replace(settings, learning_rate=rate),
             key,
+            frozen,
         )
         senses = state.actor.senses.adapt(*take((view.obs, view.acts), np.s_[:-1]))
         actor = replaced(state.actor, senses=senses, trunk=weights.trunk, head=weights.head)
@@ -177,7 +220,7 @@ class PPO(eqx.Module):
         metrics["explained_variance"] = losses.explained_variance(value[:-1], target, counts)
         metrics["value"] = mean_where(value[:-1], counts)
         updated = (actor, weights.critic, optimiser, central, critic_memory, returns, rate_factor)
-        return GroupState(*updated), metrics
+        return GroupState(*updated, anchor, weights.guess), metrics
 
 
 def replay(
@@ -189,9 +232,8 @@ def replay(
     """
     view, memory = chunk.rows.views[name], chunk.memory[name]
     clock = Clock(chunk.rows.first, view.acts)
-    _, x = unroll(state.actor.senses, memory.frames, view.obs, clock)
-    hidden, features = state.actor.trunk.unroll(memory.hidden, x, clock)
-    actor = Inputs(x, hidden, clock)
+    found, x, features = state.actor.unroll(memory, view.obs, clock)
+    actor = Inputs(x, found.hidden, clock)
     frames = None
     if state.critic.trunk is None:
         x = features

@@ -11,7 +11,7 @@ from sparring.core.rows import blank_row
 from sparring.core.specs import GameSpec, SideSpec
 from sparring.learners.q.losses import Part
 from sparring.learners.q.settings import QSettings
-from sparring.learners.replay import Drawn, Entry, Replay, slim
+from sparring.learners.replay import Drawn, Entry, Replay, capacity, slim
 from sparring.learners.targets import NEXT, Presence
 from sparring.maths.trees import take, zero_where
 from sparring.nets.chooser import Chooser
@@ -41,7 +41,8 @@ class Experience(NamedTuple):
             {name: np.zeros(flags.shape, np.float32) for name, flags in row.cut.items()},
             {name: chooser.memory(copies) for name, chooser in choosers.items()},
         )
-        return Replay.blank(entry, self.settings.capacity(copies, self.length))
+        rows = capacity(self.settings.buffer, copies, self.length, self.settings.rollout)
+        return Replay.blank(entry, rows)
 
     def add(self, replay: Replay, chunk: Chunk) -> Replay:
         memory = {name: chunk.extras[name]["memory"] for name in self.reads.groups}

@@ -107,7 +107,7 @@ class QLearner(eqx.Module):
         return state.mixing
 
     def inherit(self, state: State, policies: Mapping[str, Tree], critic: Mixing | None) -> State:
-        choosers = {name: policies[name].exploring(state.choosers[name].noise) for name in policies}
+        choosers = {name: own.taught_by(policies[name]) for name, own in state.choosers.items()}
         target = state.target and self._weights(choosers, critic)
         return state._replace(choosers=choosers, mixing=critic, target=target)
 

@@ -1,8 +1,8 @@
 """Presets are layers of settings in the TOML files beside this one.
 
-A layer `[[fast]]` or `[[paper]]` applies where its `games`, `algos`, `sides` and `against` patterns
-match; one that leaves a list out matches all. `against` is `learner` or `fixed`. `base.toml` comes
-first, and later layers win. The layers
+A layer `[[fast]]` or `[[paper]]` applies where its lists of patterns all match: `games`, `algos`,
+`sides`, `against` (`fixed`, `learner` or `self`) and `parents` (the algorithm behind `--from`). A
+list that is left out matches all. `base.toml` comes first, and later layers win. The layers
 `[[default_algo]]` name the algorithm that a game gets when the user names none.
 """
 
@@ -19,8 +19,10 @@ def default_algo(game: str) -> str:
     return [choice["algo"] for choice in choices if _matches(game, choice.get("games"))][-1]
 
 
-def settings(preset: str, game: str, algo: str, side: str = "", against: str = "fixed") -> Table:
-    names = {"games": game, "algos": algo, "sides": side, "against": against}
+def settings(
+    preset: str, game: str, algo: str, side: str = "", against: str = "fixed", parent: str = ""
+) -> Table:
+    names = {"games": game, "algos": algo, "sides": side, "against": against, "parents": parent}
     layers = [
         {key: value for key, value in layer.items() if key not in names}
         for file in _files()
