@@ -86,6 +86,6 @@ def _library() -> Any:
         import minari
     except ModuleNotFoundError as error:
         raise SparringError(
-            'Minari datasets need a package: python -m pip install "minari[hdf5]"'
+            'Minari datasets need a package: python -m pip install "minari[hdf5]" pillow'
         ) from error
     return minari

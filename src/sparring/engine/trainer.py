@@ -87,7 +87,7 @@ class Trainer:
         self.learning[side] = _on_device(self.learners[side].inherit(self.learning[side], *kept))
         for group, rival in self.fixed.items():
             if isinstance(rival, Pool):
-                self.fixed[group] = Pool.of(kept.policies[rival.source], rival.source, rival.size)
+                self.fixed[group] = Pool.of(self.policies()[rival.source], rival.source, rival.size)
 
     @property
     def state(self) -> Tree:

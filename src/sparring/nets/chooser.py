@@ -105,7 +105,10 @@ class Chooser(eqx.Module):
 
     def taught_by(self, parent: "Chooser | Actor") -> Self:
         """With a parent's encoder, and its head too if that gives values and not logits."""
-        net = parent.net if isinstance(parent, Chooser) else replaced(self.net, trunk=parent.trunk)
+        net = parent.net if isinstance(parent, Chooser) else self.net
+        if isinstance(parent, Actor):
+            trunk = jax.tree.structure(net.trunk).unflatten(jax.tree.leaves(parent.trunk))
+            net = replaced(net, trunk=trunk)
         return replaced(self, senses=parent.senses, net=net)
 
     def exploring(self, noise: Tree) -> Self:
