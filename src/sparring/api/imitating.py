@@ -68,7 +68,9 @@ def record(
         raise SparringError("Name the new folder for the dataset, with --out.")
     asked = {"against": named(against), "episodes": episodes, "seed": seed, "sample": sample}
     found = find_player(os.fspath(player))
-    fixture = arrange(found, game, side, tables.merge(tables.nest(set), given(eval=asked)))
+    fixture = arrange(
+        found, game, side, tables.merge(tables.nest(set), given(eval=asked)), judged=False
+    )
     arena, settings, own = fixture.venue.arena, fixture.venue.settings, fixture.side
     spec = arena.game.spec
     reads = reads_of(fixture.policies) | Reads(frozenset(group.name for group in own.groups))

@@ -46,9 +46,16 @@ class Fixture:
 
 
 def open_venue(
-    player: Player, game: str | Factory | None, wishes: Table, side: str | None = None
+    player: Player,
+    game: str | Factory | None,
+    wishes: Table,
+    side: str | None = None,
+    judged: bool = True,
 ) -> Venue:
-    """By default, the game and the opponent that the player's run was judged on."""
+    """By default, the game and the opponent that the player's run was judged on.
+
+    Unless `judged`, the game is as in training: what `eval.game` holds out stays unseen.
+    """
     for key in wishes:
         choose("table of settings for an evaluation", key, SECTIONS)
     name, factory, home = _home(player, game)
@@ -56,7 +63,7 @@ def open_venue(
     settings = tables.build(
         EvalSettings, section(tables.merge(defaults, home, wishes), "eval"), "eval"
     )
-    options = section(home, "game") | settings.game | section(wishes, "game")
+    options = section(home, "game") | (settings.game if judged else {}) | section(wishes, "game")
     arena = open_arena(name, options, section(home, "reward"), factory)
     rewards, own = arena.rewards, arena.game.spec.side(side).name
     if side and home and isinstance(player, Trained) and player.file(own) is not player.file():
@@ -67,8 +74,10 @@ def open_venue(
     return Venue(dataclasses.replace(arena, rewards=rewards), settings)
 
 
-def arrange(player: Player, game: str | Factory | None, side: str | None, wishes: Table) -> Fixture:
-    venue = open_venue(player, game, wishes, side)
+def arrange(
+    player: Player, game: str | Factory | None, side: str | None, wishes: Table, judged: bool = True
+) -> Fixture:
+    venue = open_venue(player, game, wishes, side, judged)
     playable, against = venue.arena.game, venue.settings.against
     own = playable.spec.side(side) if side else player.sides(playable)[0]
     rivals = opponents(playable, own, find_player(against) if against else None)
