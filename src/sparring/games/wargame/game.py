@@ -18,6 +18,7 @@ from sparring.games.wargame.options import Options
 from sparring.games.wargame.pieces import KINDS, SIDES
 from sparring.games.wargame.rules import ACTIONS, TURNED, World
 
+VERSION = 1
 WEIGHTS = {"margin": 1.0, "win": 1.0}
 SCRIPTS = {"tactician": scripts.tactician, "rush": scripts.rush}
 _BY_SIDE = ("win", "margin", "objectives", "strength")
@@ -31,7 +32,7 @@ class Wargame(eqx.Module):
     def spec(self) -> GameSpec:
         return GameSpec(
             name="wargame",
-            version=1,
+            version=VERSION,
             sides=tuple(map(self._side, SIDES, observe.SECRETS)),
             weights=tuple(WEIGHTS.items()),
             # The clock is a rule and is observed, so a time-out is a true end and not a cut.
@@ -92,7 +93,7 @@ class Wargame(eqx.Module):
 
 
 def make(options: Options) -> Wargame:
-    return Wargame(maps.load(options), options.planes)
+    return Wargame(maps.load(options).board, options.planes)
 
 
 @functools.cache

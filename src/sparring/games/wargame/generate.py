@@ -40,7 +40,7 @@ def terrain(count: int, held_out: bool) -> Terrain:
     height = np.rint(RELIEF * (hills - hills.min(1, keepdims=True)) / hills.std(1, keepdims=True))
     kind = np.where(_top(woods, FOREST_SHARE), FOREST, OPEN)
     kind[_top(towns, TOWN_SHARE)] = TOWN
-    kind[:, OBJECTIVES], kind[:, FENCE] = TOWN, BLOCKED
+    kind[:, OBJECTIVES], kind[:, FENCE] = OPEN, BLOCKED
     road = _road(noise[:, 3])
     return Terrain(height.astype(np.int16), kind.astype(np.int8), road, np.zeros_like(road))
 

@@ -10,7 +10,7 @@ from sparring.games.wargame import hexes, rules
 from sparring.games.wargame import pieces as kinds
 from sparring.games.wargame.board import Board
 from sparring.games.wargame.hexes import ALL, DIRECTIONS, NEIGHBOURS
-from sparring.games.wargame.pieces import FULL, ON_FOOT, VALUE, Pieces
+from sparring.games.wargame.pieces import EACH, ON_FOOT, VALUE, Pieces
 from sparring.games.wargame.rules import NEVER, TURNED, World
 
 PLACES = np.stack([np.column_stack([NEIGHBOURS[:, way[:DIRECTIONS]], ALL]) for way in TURNED])
@@ -30,11 +30,11 @@ class Knowledge(NamedTuple):
 
     @property
     def known(self) -> Bool[Array, " piece"]:
-        return self.enemy.alive & (self.unseen != NEVER)
+        return self.unseen != NEVER
 
     @property
     def spotted(self) -> Bool[Array, " piece"]:
-        return self.enemy.alive & (self.unseen == 0)
+        return self.unseen == 0
 
     @property
     def freshness(self) -> Array:
@@ -71,8 +71,10 @@ class Outlook(NamedTuple):
 
 
 def knowledge(world: World, side: int) -> Knowledge:
-    own, enemy = (Pieces._make(part[at] for part in world.pieces) for at in (side, 1 - side))
-    hex, unseen = world.last_seen[1 - side], world.unseen[1 - side]
+    """Nothing is kept of a destroyed piece."""
+    alive = world.pieces.alive
+    own, enemy = (Pieces._make((p * alive)[at] for p in world.pieces) for at in (side, 1 - side))
+    hex, unseen = (world.last_seen * alive)[1 - side], jnp.where(alive, world.unseen, NEVER)[1 - side]
     shown = Pieces._make(part * (unseen == 0) for part in enemy)
     shown = shown._replace(hex=hex, bound=hex, strength=enemy.strength)
     return Knowledge(world.map, world.time, own, shown, unseen, world.flags)
@@ -91,15 +93,17 @@ def outlook(board: Board, known: Knowledge, side: int) -> Outlook:
     mates = own.alive & ~np.eye(len(VALUE), dtype=bool)
     crowded = ((places[..., None] == own.bound) & mates).any(-1)
     staying = np.arange(DIRECTIONS + 1)[:, None] == DIRECTIONS
-
-    clear = board.sees(known.map, enemy.hex, places[..., None]) * known.freshness
-    distance = hexes.distance(places[..., None], enemy.hex)
-    climb = theirs.height - ground.height[..., None]
     prize = VALUE * kinds.frailty(theirs.cover, enemy.concealed, False)
     stake = VALUE * kinds.frailty(ground.cover, own.concealed & staying, crowded)
-    dealt = clear * kinds.attack_level(distance, climb) * prize
-    taken = clear * kinds.attack_level(distance, -climb, reverse=True) * enemy.power
-    loaded = known.spotted & (enemy.delay <= jnp.maximum(steps, 1)[..., None])
+    strike = danger = threat = jnp.zeros(places.shape)
+    # A loop, because a CPU sums over a short axis several times more slowly.
+    for foe in EACH:
+        clear = board.sees(known.map, enemy.hex[foe], places) * known.freshness[foe]
+        distance, climb = hexes.distance(places, enemy.hex[foe]), theirs.height[foe] - ground.height
+        dealt = clear * kinds.attack_level(EACH, foe, distance, climb) * prize[foe]
+        taken = clear * kinds.attack_level(foe, EACH, distance, -climb) * enemy.power[foe]
+        loaded = known.spotted[foe] & (enemy.delay[foe] <= jnp.maximum(steps, 1))
+        strike, danger, threat = jnp.maximum(strike, dealt), danger + taken, threat + taken * loaded
     paths = jnp.where(ON_FOOT[:, None], ground.paths[..., 1, :], ground.paths[..., 0, :])
     return Outlook(
         steps=steps,
@@ -108,9 +112,9 @@ def outlook(board: Board, known: Knowledge, side: int) -> Outlook:
         watch=ground.watch,
         crowded=crowded,
         paths=jnp.moveaxis(paths, -1, 0),
-        strike=FULL * own.power * dealt.max(-1),
-        danger=FULL * stake * taken.sum(-1),
-        threat=FULL * stake * (taken * loaded).sum(-1),
+        strike=own.power * strike,
+        danger=stake * danger,
+        threat=stake * threat,
     )
 
 

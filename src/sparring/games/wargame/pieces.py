@@ -1,7 +1,4 @@
-"""The three kinds of piece, what they can see, and what their shots do.
-
-Functions of two sets of pieces take arrays that broadcast against each other.
-"""
+"""The three kinds of piece, what they can see, and what their shots do."""
 
 from typing import Any, NamedTuple
 
@@ -12,14 +9,15 @@ from jaxtyping import Array
 SIDES = ("red", "blue")
 KINDS = ("tank", "carrier", "infantry")
 """A side has one of each, in this order."""
-TANK, ON_FOOT = np.array([True, False, False]), np.array([False, False, True])
+EACH = np.arange(len(KINDS))
+TANK, ON_FOOT = EACH == 0, EACH == 2
 VALUE = np.array([10, 8, 4], np.int32)
 """Points for each unit of strength."""
 FULL = 3
 SETTLE, RELOAD, SUPPRESSION, CONCEAL = 3, 4, 8, 4
 """In steps."""
 
-SPOTTED_WITHIN = np.where(ON_FOOT, 10, 25).astype(np.int32)
+SPOTTED_WITHIN = np.where(ON_FOOT, 8, 16).astype(np.int32)
 RANGE = np.array([[18, 18, 10], [20, 20, 10], [10, 10, 3]], np.int32)
 LEVEL = np.array([[10, 10, 5], [8, 8, 8], [8, 8, 6]], np.float32)
 FADE = np.array([[0.3, 0.3, 0], [0, 0, 0.3], [0, 0, 1.5]], np.float32)
@@ -27,8 +25,10 @@ FADE = np.array([[0.3, 0.3, 0], [0, 0, 0.3], [0, 0, 1.5]], np.float32)
 UPHILL = 3
 """The most levels that firing uphill costs, at one for each level of height."""
 ARMOUR = np.array([0.7, 1.0, 0.7], np.float32)
-COVER, CONCEALED, STACKED, ON_THE_MOVE, SUPPRESSED = 0.6, 0.6, 1.4, 0.6, 0.7
-"""Factors on the chance to hit."""
+COVER, CONCEALED, STACKED = 0.5, 0.6, 1.5
+"""Factors on the losses taken."""
+ON_THE_MOVE, SUPPRESSED = 0.6, 0.5
+"""Factors on the losses caused."""
 
 
 class Pieces(NamedTuple):
@@ -71,25 +71,25 @@ class Pieces(NamedTuple):
 
     @property
     def power(self) -> Array:
-        """What each attack level adds to its chance to hit."""
+        """The mean loss that its shot causes, for each attack level."""
         shaken = _factor(self.settling > 0, ON_THE_MOVE) * _factor(self.suppressed > 0, SUPPRESSED)
-        return self.alive * (self.strength + 1) / 60 * shaken
+        return self.alive * (self.strength + 1) / 20 * shaken
 
 
 def spotting_range(pieces: Pieces, cover: Array) -> Array:
     """From how far the pieces can be seen. A shot gives one away until it has reloaded."""
     halvings = cover.astype(jnp.int32) + pieces.concealed
-    return jnp.where(pieces.reloading > 0, SPOTTED_WITHIN.max(), SPOTTED_WITHIN >> halvings)
+    return jnp.where(pieces.reloading > 0, RANGE.max(), SPOTTED_WITHIN >> halvings)
 
 
-def attack_level(distance: Array, climb: Array, reverse: bool = False) -> Array:
-    """For `[..., shooter, target]` with a line of sight, or `[..., target, shooter]`."""
-    reach, level, fade = (table.T if reverse else table for table in (RANGE, LEVEL, FADE))
+def attack_level(shooter: Any, target: Any, distance: Array, climb: Array) -> Array:
+    """Of one kind of piece on another, given a line of sight. Zero out of range."""
+    reach, level, fade = (table[shooter, target] for table in (RANGE, LEVEL, FADE))
     return (distance <= reach) * jnp.maximum(level - fade * distance - climb.clip(0, UPHILL), 1)
 
 
 def frailty(cover: Any, concealed: Any, stacked: Any) -> Array:
-    """For `[..., piece]`: the factor on the chance of being hit."""
+    """For `[..., piece]`: the factor on the losses taken."""
     ground = _factor(cover, COVER) * _factor(concealed, CONCEALED)
     return ARMOUR * ground * _factor(stacked, STACKED)
 

@@ -11,7 +11,7 @@ from sparring.games.wargame import hexes
 from sparring.games.wargame import pieces as kinds
 from sparring.games.wargame.board import Board
 from sparring.games.wargame.hexes import DIRECTIONS, NEIGHBOURS
-from sparring.games.wargame.pieces import FULL, ON_FOOT, VALUE, Pieces
+from sparring.games.wargame.pieces import EACH, FULL, ON_FOOT, VALUE, Pieces
 
 HOLD, HIDE, ACTIONS = 6, 7, 8
 TURNED = np.array([range(ACTIONS), [*hexes.MIRRORED, HOLD, HIDE]], np.int32)
@@ -144,14 +144,15 @@ def _fire(
 ) -> tuple[Pieces, Shots]:
     ready = pieces.alive & (pieces.delay == 0) & ~hides
     possible = ready[..., None] & lines.clear & spotted[::-1, None]
-    level = possible * kinds.attack_level(lines.distance, lines.climb)
+    level = possible * kinds.attack_level(EACH[:, None], EACH, lines.distance, lines.climb)
     frailty = kinds.frailty(lines.cover, pieces.concealed, pieces.stacked)
-    chance = level * pieces.power[..., None] * frailty[::-1, None]
+    loss = level * pieces.power[..., None] * frailty[::-1, None]
     fires = (level > 0).any(-1)
-    target = jnp.where(fires, (chance * VALUE).argmax(-1), NOBODY)
-    aimed = target[..., None] == np.arange(len(VALUE))
-    dice = jax.random.uniform(key, (FULL, *target.shape))
-    hits = (dice < (chance * aimed).sum(-1)).sum(0)
+    target = jnp.where(fires, (loss * VALUE).argmax(-1), NOBODY)
+    aimed = target[..., None] == EACH
+    # The die only rounds the mean loss up or down, so that position counts for more than luck.
+    die = jax.random.uniform(key, target.shape)
+    hits = ((loss * aimed).sum(-1) + die).astype(jnp.int32)
     losses = (hits[..., None] * aimed).sum(1)[::-1]
     after = pieces._replace(
         strength=jnp.maximum(pieces.strength - losses, 0),

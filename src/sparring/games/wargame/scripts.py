@@ -34,8 +34,9 @@ def tactician(
     """Each piece goes where the doctrine's concerns add up best, and hides when it is idle."""
     own, ahead = known.own, outlook(board, known, side)
     ours, theirs = known.points(board, side).sum(0)
-    stance = jnp.stack([ours == theirs, ours > theirs, ours < theirs])
-    weights = doctrine[:, :3] + (doctrine[:, 3:] * stance).sum(-1, keepdims=True)
+    level, leading, trailing = doctrine[:, 3:].T
+    stance = jnp.where(ours == theirs, level, jnp.where(ours > theirs, leading, trailing))
+    weights = doctrine[:, :3] + stance[:, None]
     concerns = _concerns(board, known, ahead, side)
     merit = sum(weight * concerns[name] for name, weight in zip(CONCERNS, weights, strict=True))
     choice = jnp.where((ahead.steps > 0) | _STAYING, merit, -jnp.inf).argmax(0)
@@ -62,11 +63,17 @@ def _concerns(
         "advance_to_keep_up": advance * (gap - mean_gap) / 3,
         "advance_in_contact": advance * known.spotted.any(),
         "advance_when_holding_both": advance * ~wanted.any(),
+        "advance_when_close": advance * (gap <= 3),
+        "advance_at_last": advance * (board.limit - known.time <= paths.min(0) + 15),
+        "advance_to_main": progress(ahead)[0],
         "capture": ((ahead.paths == 0) & wanted[:, None, None]).any(0),
         "strike_loaded": strike * loaded,
         "strike_reloading": strike * ~loaded,
         "danger": ahead.danger / 10,
         "threat": ahead.threat / 10,
+        "danger_reloading": ahead.danger / 10 * ~loaded,
+        "danger_with_odds": ahead.danger / 10 * odds * 3,
+        "cover_when_close": ahead.cover & (gap <= 6),
         "cover": ahead.cover,
         "height": (ahead.height - ahead.height[-1]) / 2,
         "watch": ahead.watch * 2,

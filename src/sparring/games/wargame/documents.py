@@ -1,0 +1,72 @@
+"""Reading the platform's JSON, with errors that say where it is wrong."""
+
+import contextlib
+import json
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from sparring.core.errors import SparringError
+
+MAX_BYTES = 32_000_000
+
+
+@contextlib.contextmanager
+def blaming(what: str) -> Iterator[None]:
+    """Report whatever is found wrong inside as a fault of `what`."""
+    try:
+        yield
+    except OSError as error:
+        reason = error.strerror or str(error)
+    except UnicodeDecodeError:
+        reason = "it is not UTF-8 text. Save it as UTF-8"
+    except RecursionError:
+        reason = "it is nested too deeply"
+    except json.JSONDecodeError as error:
+        reason = f"it is not valid JSON: {error}"
+    except (SparringError, ValueError) as error:
+        reason = str(error)
+    else:
+        return
+    raise SparringError(f"Cannot use {what}: {reason.rstrip('.')}.")
+
+
+def read(source: str | Path) -> Any:
+    path = Path(source).expanduser()
+    if path.suffix.lower() != ".json":
+        pickled = path.suffix.lower() in (".pickle", ".pkl")
+        hint = ". A pickle is never opened: move costs come from basic.json" * pickled
+        raise SparringError(f"it is not a .json file{hint}")
+    if path.stat().st_size > MAX_BYTES:
+        raise SparringError(f"it is over the limit of {MAX_BYTES:,} bytes")
+    return parse(path.read_bytes())
+
+
+def parse(data: bytes) -> Any:
+    return json.loads(data.decode("utf-8-sig"))
+
+
+def entry(table: Any, key: str, place: str, default: Any = None) -> Any:
+    if not isinstance(table, Mapping):
+        raise SparringError(f"{place} is not an object")
+    if (value := table.get(key, default)) is None:
+        raise SparringError(f"{place} has no {key}")
+    return value
+
+
+def listed(table: Any, key: str, place: str, default: Any = None) -> list[Any]:
+    if not isinstance(value := entry(table, key, place, default), list | tuple):
+        raise SparringError(f"{key} of {place} is not a list")
+    return list(value)
+
+
+def whole(table: Any, key: str, place: str, low: int, high: int, default: Any = None) -> int:
+    return within(entry(table, key, place, default), f"{key} of {place}", low, high)
+
+
+def within(value: Any, what: str, low: int, high: int) -> int:
+    if not hasattr(value, "__float__") or not low <= value <= high or value % 1:
+        raise SparringError(
+            f"{what} is {value!r:.30}, and must be a whole number from {low:,} to {high:,}"
+        )
+    return int(value)
