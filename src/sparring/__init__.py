@@ -40,6 +40,8 @@ __all__ = ["SparringError", *(name for name in _HOMES if name != "list")]
 
 
 def __getattr__(name: str) -> Any:
+    if name == "miaosuan":
+        return importlib.import_module("sparring.miaosuan")
     if name not in _HOMES:
         raise AttributeError(f"module 'sparring' has no attribute {name!r}")
     module = importlib.import_module(f"sparring.api.{_HOMES[name]}")
@@ -47,4 +49,4 @@ def __getattr__(name: str) -> Any:
 
 
 def __dir__() -> list[str]:
-    return sorted({*globals(), *_HOMES})
+    return sorted({*globals(), *_HOMES, "miaosuan"})

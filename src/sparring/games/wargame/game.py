@@ -11,7 +11,7 @@ from sparring.core.data import Outcome, View
 from sparring.core.spaces import Discrete
 from sparring.core.specs import GameSpec, GroupSpec, SideSpec
 from sparring.games.script import Script
-from sparring.games.wargame import maps, observe, rules, scripts
+from sparring.games.wargame import hexes, maps, observe, rules, scripts
 from sparring.games.wargame.board import Board
 from sparring.games.wargame.knowledge import Knowledge, knowledge
 from sparring.games.wargame.options import Options
@@ -19,7 +19,7 @@ from sparring.games.wargame.pieces import KINDS, SIDES
 from sparring.games.wargame.rules import ACTIONS, TURNED, World
 
 VERSION = 1
-WEIGHTS = {"margin": 1.0, "win": 1.0}
+WEIGHTS = {"margin": 1.0, "win": 1.0, "approach": 0.0}
 SCRIPTS = {"tactician": scripts.tactician, "rush": scripts.rush}
 _BY_SIDE = ("win", "margin", "objectives", "strength")
 
@@ -57,11 +57,15 @@ class Wargame(eqx.Module):
         board, code = self.board, self.spec.end_code
         before, margin = (rules.margin(board, w.pieces.strength, w.flags) for w in (world, after))
         standing = after.pieces.alive.any(-1).all()
-        end = jnp.where(standing, (after.time >= board.limit) * code("timeout"), code("elimination"))
+        end = jnp.where(
+            standing, (after.time >= board.limit) * code("timeout"), code("elimination")
+        )
         gain, result = (margin - before) / rules.widest_margin(board), (end > 0) * jnp.sign(margin)
+        gaps = [hexes.distance(w.pieces.hex, board.scenario.objectives[0]) for w in (world, after)]
+        approach = (gaps[0] - gaps[1]).mean(-1) / 10
         terms, facts = {}, {"draw": margin == 0}
         for at, (side, sign) in enumerate(zip(SIDES, (1, -1), strict=True)):
-            terms[side] = {"margin": sign * gain, "win": sign * result}
+            terms[side] = {"margin": sign * gain, "win": sign * result, "approach": approach[at]}
             held, strength = (after.flags == at).sum(), after.pieces.strength[at].sum()
             values = sign * margin > 0, sign * margin, held, strength
             facts |= {f"{side}_{fact}": value for fact, value in zip(_BY_SIDE, values, strict=True)}

@@ -74,7 +74,10 @@ def knowledge(world: World, side: int) -> Knowledge:
     """Nothing is kept of a destroyed piece."""
     alive = world.pieces.alive
     own, enemy = (Pieces._make((p * alive)[at] for p in world.pieces) for at in (side, 1 - side))
-    hex, unseen = (world.last_seen * alive)[1 - side], jnp.where(alive, world.unseen, NEVER)[1 - side]
+    hex, unseen = (
+        (world.last_seen * alive)[1 - side],
+        jnp.where(alive, world.unseen, NEVER)[1 - side],
+    )
     shown = Pieces._make(part * (unseen == 0) for part in enemy)
     shown = shown._replace(hex=hex, bound=hex, strength=enemy.strength)
     return Knowledge(world.map, world.time, own, shown, unseen, world.flags)

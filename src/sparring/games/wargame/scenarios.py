@@ -98,7 +98,9 @@ def _objectives(cities: list[Any]) -> np.ndarray:
         place = f"cities[{at}]"
         if entry(city, "flag", place, -1) != -1:
             raise SparringError(f"{place} is held from the start, which this game does not model")
-        found.append((whole(city, "value", place, 1, 1000), whole(city, "coord", place, 0, LAST_HEX)))
+        found.append(
+            (whole(city, "value", place, 1, 1000), whole(city, "coord", place, 0, LAST_HEX))
+        )
     if found[0][1] == found[1][1]:
         raise SparringError(f"both of its cities are on hex {found[0][1]}")
     return np.array(sorted(found, key=lambda city: -city[0])).T

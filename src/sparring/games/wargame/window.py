@@ -58,8 +58,12 @@ def terrain(basic: Any, window: Window, roadblocks: Collection[int]) -> Terrain:
     metres, kind, road, stream = (np.array(part)[None] for part in zip(*cells, strict=True))
     height = (metres - metres.min()) // grade
     if height.max() > MAX_LEVELS:
-        raise SparringError(f"it spans {height.max():,} height levels, over the limit of {MAX_LEVELS}")
-    return Terrain(height.astype(np.int16), np.where(FENCE, BLOCKED, kind).astype(np.int8), road, stream)
+        raise SparringError(
+            f"it spans {height.max():,} height levels, over the limit of {MAX_LEVELS}"
+        )
+    return Terrain(
+        height.astype(np.int16), np.where(FENCE, BLOCKED, kind).astype(np.int8), road, stream
+    )
 
 
 def _size(basic: Any) -> tuple[int, int]:
@@ -71,7 +75,9 @@ def _size(basic: Any) -> tuple[int, int]:
             raise SparringError(f"map_data[{at}] has {len(row)} hexes, not {len(rows[0])}")
     size = len(rows), len(rows[0]) if rows else 0
     if max(size) > MAX_SIDE:
-        raise SparringError(f"it has {size[0]} x {size[1]} hexes, over the limit of {MAX_SIDE} a side")
+        raise SparringError(
+            f"it has {size[0]} x {size[1]} hexes, over the limit of {MAX_SIDE} a side"
+        )
     return size
 
 
