@@ -40,12 +40,13 @@ _HOMES = {
     "resume": "training",
     "train": "training",
 }
+_FACES = ("kaiwu", "miaosuan")
 __all__ = ["SparringError", *(name for name in _HOMES if name != "list")]
 
 
 def __getattr__(name: str) -> Any:
-    if name == "kaiwu":
-        return importlib.import_module("sparring.kaiwu")
+    if name in _FACES:
+        return importlib.import_module(f"sparring.{name}")
     if name not in _HOMES:
         raise AttributeError(f"module 'sparring' has no attribute {name!r}")
     module = importlib.import_module(f"sparring.api.{_HOMES[name]}")
@@ -53,4 +54,4 @@ def __getattr__(name: str) -> Any:
 
 
 def __dir__() -> list[str]:
-    return sorted({*globals(), *_HOMES, "kaiwu"})
+    return sorted({*globals(), *_HOMES, *_FACES})
