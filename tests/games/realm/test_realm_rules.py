@@ -102,7 +102,7 @@ def test_the_last_step_counts_and_a_timeout_loses_the_chests(table):
     assert (table.end, table.facts["score"]) == ("goal", 450)
     table.play(NORTH, position=(37.5, 5.5), time=1999, chests=[])
     assert (table.end, table.facts["score"], table.facts["chests"]) == ("timeout", 0, 3)
-    assert table.game.spec.cuts == ()
+    assert (table.terms["timeout"], table.game.spec.cuts) == (-1, ())
 
 
 def test_bumps_and_revisits_are_charged(table):

@@ -17,7 +17,8 @@ WEIGHTS = {
     "step": 0.1,
     "chest": 1.0,
     "goal": 1.0,
-    "missed": 10.0,
+    "missed": 2.0,
+    "timeout": 10.0,
     "bump": 0.0,
     "revisit": 0.0,
 }
@@ -76,6 +77,7 @@ def terms(
         "chest": before.chests.sum() - after.chests.sum(),
         "goal": won,
         "missed": -after.chests.sum() * after.arrived,
+        "timeout": -1.0 * (~won & ~after.arrived & (rules.steps_left(after) <= 0)),
         "bump": -1.0 * (norm(after.moved) <= BUMP),
         "revisit": -1.0 * ((after.trail[0] == x) & (after.trail[1] == z)).any(),
     }
