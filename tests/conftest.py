@@ -13,7 +13,7 @@ os.environ.setdefault(
 # go through `kit.runs.as_users_do` leave them out. XLA aborts on a flag that it does not know.
 if version("jaxlib").startswith("0.10."):
     os.environ["XLA_FLAGS"] = (
-        "--xla_cpu_use_fusion_emitters=false --xla_backend_optimization_level=1"
+        "--xla_cpu_use_fusion_emitters=false --xla_backend_optimization_level=0"
     )
 hypothesis.settings.register_profile(
     "seeded", derandomize=True, deadline=None, max_examples=25, database=None

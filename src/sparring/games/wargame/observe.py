@@ -18,7 +18,7 @@ FIELDS = (
     Field((12,), path=("game",)),
     Field((22,), path=("self",)),
     Field((DIRECTIONS, 10), path=("moves",)),
-    Field((6, 16), path=("pieces",)),
+    Field((6, 16), path=("pieces",), entities=True),
 )
 PLANES = Field((ROWS, COLUMNS, 10), "uint8", ("planes",), image=True)
 STATE = Field((66,))
