@@ -13,7 +13,7 @@ from sparring.api.miaosuan import demonstration
 from sparring.games.wargame import Options, documents, make
 from sparring.miaosuan import BLUE, RED, REFEREE, Agent, TrainEnv
 
-GAME = make(Options(map_count=1))
+GAME = make(Options())
 SEED = 5
 
 
@@ -40,7 +40,7 @@ def play(env, *players):
 
 @pytest.fixture(scope="module")
 def saved(tmp_path_factory):
-    env = TrainEnv(SEED, map_count=1)
+    env = TrainEnv(SEED)
     last = play(env, "script:tactician", "script:tactician")
     return env.save(tmp_path_factory.mktemp("games") / "对局.zip"), last
 
@@ -61,6 +61,13 @@ def test_a_saved_game_reads_back_as_the_compiled_game_shows_it(saved):
         match.step({"red": action.tolist()})
     assert match.info()["red_margin"] == last[REFEREE]["scores"]["red_win"]
     assert shown["blue"]["action"][0].tolist() != [6, 6, 6]
+
+
+def test_a_policy_that_reads_views_gives_only_legal_orders():
+    env = TrainEnv(
+        map=kit.write("map.json", kit.basic()), scenario=kit.write("plan.json", kit.scenario())
+    )
+    assert play(env, "script:tactician", "random")[REFEREE]["scores"]["red_win"] > 0
 
 
 def test_a_side_sees_only_spotted_enemies_and_not_their_paths():

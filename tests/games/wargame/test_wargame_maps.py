@@ -1,5 +1,5 @@
-import json
 import re
+import runpy
 from pathlib import Path
 
 import numpy as np
@@ -11,7 +11,8 @@ from sparring import miaosuan
 from sparring.games.wargame import documents, hexes, sight
 from sparring.runs.arena import open_arena
 
-REAL = Path(__file__).parents[4] / "shared" / "data" / "wargame"
+ROOT = Path(__file__).parents[3]
+REAL = ROOT.parent / "shared" / "data" / "wargame"
 real = pytest.mark.skipif(
     not REAL.is_dir(), reason="the reference files are not beside the checkout"
 )
@@ -45,24 +46,12 @@ def test_sight_along_a_row(heights, woods, seen):
 
 @real
 def test_sight_agrees_with_the_platforms_table():
-    basic = json.loads((REAL / "map_82" / "basic.json").read_bytes())
-    metres, kind = (
-        np.array([[c[key] for c in row] for row in basic["map_data"]]) for key in ("elev", "cond")
-    )
-    # The table has entries for rows 1 to 61 and columns 1 to 48.
-    cells = np.mgrid[1:62, 1:49].reshape(2, -1)
-    first, second = cells[
-        :, np.random.default_rng(0).integers(cells.shape[1], size=(2, 200_000))
-    ].swapaxes(0, 1)
-    rows, columns = second[0] - first[0], second[1] - second[0] // 2 - first[1] + first[0] // 2
-    distance = np.max(np.abs([rows, columns, rows + columns]), 0)
-    first, second = (end[:, (distance >= 2) & (distance <= 25)] for end in (first, second))
-    theirs = np.load(REAL / "map_82" / "82see.npz")["data"][0, *first, *second]
-    height, cover = metres // basic["ele_grade"], np.isin(kind, (1, 2))
-    ours = sight.visible(height[..., None], cover[..., None], first, second)[:, 0]
-    assert (ours == theirs).mean() >= 0.99
-    assert theirs[ours].mean() >= 0.85
-    assert ours[theirs].mean() >= 0.97
+    compare = runpy.run_path(ROOT / "benchmarks" / "wargame_sight.py")["compare"]
+    found = compare(REAL / "map_82" / "basic.json", REAL / "map_82" / "82see.npz", every=23)
+    assert found["pairs"] > 50_000
+    assert found["agreement"] >= 0.99
+    assert found["precision"] >= 0.85
+    assert found["recall"] >= 0.97
 
 
 @real

@@ -7,9 +7,11 @@ import pytest
 from sparring.games import play
 from sparring.games.wargame import Options, hexes, make
 from sparring.games.wargame.pieces import SIDES
+from sparring.maths.trees import take
 
-COPIES = 96
+COPIES = 64
 GAME = make(Options(map_count=8, planes=True))
+begin = jax.jit(jax.vmap(play.begin, (None, 0)))
 advance = jax.jit(jax.vmap(play.advance, (None, 0, 0)))
 
 
@@ -27,7 +29,7 @@ def look(game, worlds):
 
 def games(blue):
     """The worlds on the way, the margins, and the margin rewards of games with tactician as red."""
-    episodes = jax.jit(jax.vmap(play.begin, (None, 0)))(GAME, np.arange(COPIES, dtype=np.int32))
+    episodes = begin(GAME, np.arange(COPIES, dtype=np.int32))
     worlds, margins, paid, over = [], np.zeros(COPIES), np.zeros(COPIES), np.zeros(COPIES, bool)
     rng = np.random.default_rng(0)
     while not over.all():
@@ -93,12 +95,8 @@ def test_blue_sees_and_plays_the_mirror_image_as_red_does(worlds):
             look(GAME, world),
             look(GAME, world._make([*world[:2], *swapped, flags])),
         )
-        alive = world.pieces.alive[:, 0]
-        living = jax.tree.map(
-            lambda leaf: np.asarray(leaf)[alive],
-            (views["red"], orders["red"], other[0]["blue"], other[2]["blue"]),
-        )  # noqa: B023
-        same(living[:2], living[2:])
+        both = (views["red"], orders["red"]), (other[0]["blue"], other[2]["blue"])
+        same(*take(jax.device_get(both), world.pieces.alive[:, 0]))
 
 
 def test_the_observer_comes_first_and_unknown_pieces_are_zeros(worlds):

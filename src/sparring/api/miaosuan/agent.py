@@ -31,6 +31,8 @@ from sparring.runs.players import Player, Routed, Scripted, find_player
 class Agent:
     """Plays either side from that side's observations alone. Greedy unless `sample`."""
 
+    _memory: Tree
+
     def __init__(
         self, player: PlayerName = "script:tactician", *, sample: bool = False, seed: int = 0
     ) -> None:
@@ -67,12 +69,12 @@ class Agent:
         draw = np.array([self._seed % 2**31, self._calls], np.int32)
         chosen, self._memory = _decide(self._game, self._policies, self._memory, world, draw)
         actions = TURNED[self._side, np.asarray(chosen)]
-        free = np.flatnonzero(world.pieces.free[self._side])
+        free = np.flatnonzero(world.pieces.free[self._side]).tolist()
         return [self._order(world, piece, actions[piece]) for piece in free]
 
     def reset(self) -> None:
         """Forget the game. `setup` starts the next."""
-        self._memory: Tree = None
+        self._memory = None
 
     def _order(self, world: World, piece: int, action: int) -> Table:
         order = {"actor": self._seat, "obj_id": int(self._theatre.ids[self._side, piece])}

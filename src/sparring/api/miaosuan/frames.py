@@ -27,10 +27,10 @@ _LONGEST_TIMER = 100
 
 
 def operators(theatre: Theatre, world: World, viewer: int, paths: dict) -> list[Table]:
-    """The living pieces that the viewer sees. `paths` are the hexes that each has yet to start on."""
+    """The living pieces that the viewer sees. `paths` are the hexes not yet started on."""
     pieces, ids, found = world.pieces, theatre.window.ids, []
     for side, kind in SLOTS:
-        piece = Pieces._make(int(part[side, kind]) for part in pieces)  # type: ignore[misc]
+        piece = Pieces._make(int(part[side, kind]) for part in pieces)
         own = viewer in (side, REFEREE)
         if not piece.alive or not (own or world.unseen[side, kind] == 0):
             continue

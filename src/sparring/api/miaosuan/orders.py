@@ -72,7 +72,7 @@ class Orders:
             if viewer != 1 - slot[0] and pieces.alive[slot]:
                 states = [{"target_state": CONCEALED}]
                 options = {MOVE: None, CHANGE_STATE: states} if pieces.free[slot] else {}
-                busy = self.paths.get(slot) or slot in self.hiding  # type: ignore[arg-type]
+                busy = self.paths.get(slot) or slot in self.hiding
                 found[int(self.theatre.ids[slot])] = options | ({STOP: None} if busy else {})
         return found
 

@@ -91,7 +91,8 @@ def demonstration(path: str | Path, game: Game, side: SideSpec) -> dict[str, np.
 
 def _read(file: Path) -> list[Any]:
     too_large = SparringError(
-        f"it is over the limit of {MAX_STEPS + 1:,} frames or {documents.MAX_BYTES:,} bytes, unzipped"
+        f"it is over the limit of {MAX_STEPS + 1:,} frames or {documents.MAX_BYTES:,} "
+        "bytes, unzipped"
     )
     if file.stat().st_size > documents.MAX_BYTES:
         raise too_large
@@ -101,6 +102,9 @@ def _read(file: Path) -> list[Any]:
             size = sum(member.file_size for member in members)
             if len(members) > MAX_STEPS + 1 or size > documents.MAX_BYTES:
                 raise too_large
+            # Other methods unpack without regard to the sizes that were just checked.
+            if {m.compress_type for m in members} - {zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED}:
+                raise SparringError("it is packed with another method than deflate")
             named = {member.filename.rpartition("/")[2]: member for member in members}
             if not members or named.keys() != set(map(str, range(len(members)))):
                 raise SparringError("its members are not frames numbered from 0, without gaps")

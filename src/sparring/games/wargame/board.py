@@ -107,7 +107,7 @@ def _sight(height: np.ndarray, cover: np.ndarray) -> Bool[np.ndarray, "hex hex m
     first, second = np.triu_indices(HEXES)
     ends = [np.stack(np.divmod(end + COLUMNS, COLUMNS)) for end in (first, second)]
     seen = np.empty((HEXES, HEXES, len(height)), bool)
-    seen[first, second] = seen[second, first] = sight.visible(*grids, *ends)  # type: ignore[call-arg]
+    seen[first, second] = seen[second, first] = sight.visible(*grids, *ends)
     # A line along a hex's edge leans one way, which on a mirrored map would favour a side.
     mirrored = ((height == height[:, MIRROR]) & (cover == cover[:, MIRROR])).all(1)
     return seen | (seen[np.ix_(MIRROR, MIRROR)] & mirrored)

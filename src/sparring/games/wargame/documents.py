@@ -6,6 +6,8 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from sparring.core.errors import SparringError
 
 MAX_BYTES = 32_000_000
@@ -65,7 +67,8 @@ def whole(table: Any, key: str, place: str, low: int, high: int, default: Any = 
 
 
 def within(value: Any, what: str, low: int, high: int) -> int:
-    if not hasattr(value, "__float__") or not low <= value <= high or value % 1:
+    number = isinstance(value, int | float | np.integer | np.floating)
+    if not number or not low <= value <= high or value % 1:
         raise SparringError(
             f"{what} is {value!r:.30}, and must be a whole number from {low:,} to {high:,}"
         )

@@ -28,7 +28,8 @@ HELD_OUT = 2**20
 
 def scenario() -> Scenario:
     """Each side starts at its own edge, around a row that the other does not know."""
-    red = (np.arange(1, ROWS - 1)[:, None] + [0, -1, 1]) * COLUMNS + [2, 1, 2]
+    rows = np.arange(1, ROWS - 1)[:, None] + np.array([0, -1, 1])
+    red = rows * COLUMNS + np.array([2, 1, 2])
     return Scenario(np.stack([red, MIRROR[red]]), np.full((2, 3), FULL), OBJECTIVES, WORTH)
 
 

@@ -97,15 +97,16 @@ def outlook(board: Board, known: Knowledge, side: int) -> Outlook:
     crowded = ((places[..., None] == own.bound) & mates).any(-1)
     staying = np.arange(DIRECTIONS + 1)[:, None] == DIRECTIONS
     prize = VALUE * kinds.frailty(theirs.cover, enemy.concealed, False)
-    stake = VALUE * kinds.frailty(ground.cover, own.concealed & staying, crowded)
+    stake = kinds.frailty(ground.cover, own.concealed & staying, crowded) * VALUE
     strike = danger = threat = jnp.zeros(places.shape)
+    freshness, power, delay = known.freshness, enemy.power, enemy.delay
     # A loop, because a CPU sums over a short axis several times more slowly.
     for foe in EACH:
-        clear = board.sees(known.map, enemy.hex[foe], places) * known.freshness[foe]
+        clear = board.sees(known.map, enemy.hex[foe], places) * freshness[foe]
         distance, climb = hexes.distance(places, enemy.hex[foe]), theirs.height[foe] - ground.height
         dealt = clear * kinds.attack_level(EACH, foe, distance, climb) * prize[foe]
-        taken = clear * kinds.attack_level(foe, EACH, distance, -climb) * enemy.power[foe]
-        loaded = known.spotted[foe] & (enemy.delay[foe] <= jnp.maximum(steps, 1))
+        taken = clear * kinds.attack_level(foe, EACH, distance, -climb) * power[foe]
+        loaded = known.spotted[foe] & (delay[foe] <= jnp.maximum(steps, 1))
         strike, danger, threat = jnp.maximum(strike, dealt), danger + taken, threat + taken * loaded
     paths = jnp.where(ON_FOOT[:, None], ground.paths[..., 1, :], ground.paths[..., 0, :])
     return Outlook(

@@ -104,7 +104,7 @@ def _lot(ahead: Outlook) -> list[Array]:
 
 
 def _pieces(known: Knowledge, side: int) -> Array:
-    def rows(pieces: Pieces, own: bool, freshness: Array) -> Array:
+    def rows(pieces: Pieces, own: bool, freshness: Array | int) -> Array:
         traits = own, freshness, *np.eye(len(VALUE)), *_position(pieces.hex, side)
         return _columns(*traits, *_status(pieces))
 

@@ -91,7 +91,7 @@ def attack_level(shooter: Any, target: Any, distance: Array, climb: Array) -> Ar
 def frailty(cover: Any, concealed: Any, stacked: Any) -> Array:
     """For `[..., piece]`: the factor on the losses taken."""
     ground = _factor(cover, COVER) * _factor(concealed, CONCEALED)
-    return ARMOUR * ground * _factor(stacked, STACKED)
+    return ground * ARMOUR * _factor(stacked, STACKED)
 
 
 def _factor(applies: Any, factor: float) -> Array:

@@ -17,7 +17,7 @@ from sparring.games.wargame.rules import HIDE, HOLD
 _TABLE = tomllib.loads(Path(__file__).with_name("doctrine.toml").read_text(encoding="utf-8"))
 CONCERNS = tuple(_TABLE)
 DOCTRINE = np.array(list(_TABLE.values()), np.float32)
-"""`[concern, 6]`: its weight for each kind of piece, and what is added when level, ahead, behind."""
+"""`[concern, 6]`: its weight for each kind, and what is added when level, ahead and behind."""
 _STAYING = np.arange(HOLD + 1)[:, None] == HOLD
 
 
@@ -50,7 +50,8 @@ def _concerns(
 ) -> dict[str, Float[Array, "place piece"]]:
     own, wanted, paths = known.own, known.held(side) <= 0, ahead.paths[:, -1]
     to_second = wanted[1] & (~wanted[0] | (paths[1] < paths[0]))
-    advance = jnp.where(to_second, *progress(ahead)[::-1])
+    toward_main, toward_second = progress(ahead)
+    advance = jnp.where(to_second, toward_second, toward_main)
     gap = hexes.distance(own.hex, board.scenario.objectives[0])
     mean_gap = (gap * own.alive).sum() / jnp.maximum(own.alive.sum(), 1)
     odds = ((own.strength - known.enemy.strength) * VALUE).sum() / (FULL * VALUE.sum())
@@ -65,7 +66,7 @@ def _concerns(
         "advance_when_holding_both": advance * ~wanted.any(),
         "advance_when_close": advance * (gap <= 3),
         "advance_at_last": advance * (board.limit - known.time <= paths.min(0) + 15),
-        "advance_to_main": progress(ahead)[0],
+        "advance_to_main": toward_main,
         "capture": ((ahead.paths == 0) & wanted[:, None, None]).any(0),
         "strike_loaded": strike * loaded,
         "strike_reloading": strike * ~loaded,

@@ -20,7 +20,7 @@ def visible(
     tops, near, far = height + cover, height[*first], height[*second]
     near, far = near + (near > far), far + (far > near)
     start, span = _axial(first), _axial(second) - _axial(first)
-    lengths = np.maximum(abs(span).max(0), abs(span.sum(0)))
+    lengths = distances(first, second)
     seen = np.ones(near.shape, bool)
     for length in np.unique(lengths).tolist():
         pairs = np.flatnonzero(lengths == length)
@@ -31,6 +31,11 @@ def visible(
             clear &= tops[row, (q + row // 2).clip(0, tops.shape[1] - 1)] * length <= line
         seen[pairs] = clear
     return seen
+
+
+def distances(first: np.ndarray, second: np.ndarray) -> Int[np.ndarray, " pair"]:
+    span = _axial(second) - _axial(first)
+    return np.maximum(abs(span).max(0), abs(span.sum(0)))
 
 
 def _axial(hexes: np.ndarray) -> np.ndarray:
