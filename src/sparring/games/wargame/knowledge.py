@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+import jax
 import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Bool, Int
@@ -88,6 +89,8 @@ def own_steps(board: Board, known: Knowledge, side: int) -> Int[Array, "piece di
     return rules.move_steps(board, known.map, known.own)[:, TURNED[side, :DIRECTIONS]]
 
 
+# Inner `jit`s, here and around it, let the programs that share a function trace it once.
+@jax.jit(static_argnames="side")
 def outlook(board: Board, known: Knowledge, side: int) -> Outlook:
     own, enemy = known.own, known.enemy
     places = jnp.asarray(PLACES[side], jnp.int32).at[own.hex].get(mode="clip").T

@@ -1,5 +1,6 @@
 """Observations, from each side's own point of view: its edge is the west one."""
 
+import jax
 import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Float, UInt8
@@ -29,6 +30,7 @@ _POINTS = 20
 """About the most that a volley takes."""
 
 
+@jax.jit(static_argnames=("side", "planes"))
 def view(board: Board, known: Knowledge, side: int, planes: bool) -> View:
     own, ahead = known.own, outlook(board, known, side)
     obs = {
@@ -42,6 +44,7 @@ def view(board: Board, known: Knowledge, side: int, planes: bool) -> View:
     return View(obs, rules.legal(own, ahead.steps[:DIRECTIONS].T), own.alive, own.alive)
 
 
+@jax.jit
 def state(board: Board, world: World) -> Float[Array, " 66"]:
     """Each side's positions are as it sees them itself, with its own edge in the west."""
     pieces = world.pieces

@@ -41,6 +41,7 @@ class Shots(NamedTuple):
     hits: Array
 
 
+@jax.jit
 def reset(board: Board, key: PRNGKeyArray) -> World:
     starts = jnp.asarray(board.scenario.starts)
     counts = np.array([len(board.steps), starts.shape[1], starts.shape[1]])
@@ -66,6 +67,7 @@ def legal(pieces: Pieces, steps: Array) -> Bool[Array, "... piece action"]:
     return jnp.concatenate([steps > 0, jnp.ones_like(may_hide), may_hide], -1)
 
 
+@jax.jit
 def step(
     board: Board, world: World, orders: Int[Array, "side piece"], key: PRNGKeyArray
 ) -> tuple[World, Shots]:

@@ -4,6 +4,7 @@ import tomllib
 from pathlib import Path
 from typing import Any
 
+import jax
 import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Float, Int
@@ -28,6 +29,7 @@ def rush(board: Board, known: Knowledge, side: int) -> Int[Array, " piece"]:
     return (cheapest | _STAYING).argmax(0)
 
 
+@jax.jit(static_argnames="side")
 def tactician(
     board: Board, known: Knowledge, side: int, doctrine: Any = DOCTRINE
 ) -> Int[Array, " piece"]:
