@@ -9,9 +9,10 @@ from kit import wargame as kit
 
 import sparring
 from sparring.adapters.exported.match import Match
-from sparring.api.miaosuan import demonstration
+from sparring.adapters.miaosuan.saved import demonstration
 from sparring.games.wargame import Options, documents, make
 from sparring.miaosuan import BLUE, RED, REFEREE, Agent, TrainEnv
+from sparring.runs.datasets.sources import Dataset
 
 GAME = make(Options())
 SEED = 5
@@ -43,6 +44,13 @@ def saved(tmp_path_factory):
     env = TrainEnv(SEED)
     last = play(env, "script:tactician", "script:tactician")
     return env.save(tmp_path_factory.mktemp("games") / "对局.zip"), last
+
+
+def test_saved_games_are_a_dataset(saved):
+    (shard,) = Dataset(str(saved[0].parent)).shards(GAME, GAME.spec.side("blue"))
+    (episode,) = shard()
+    assert episode.length == saved[1][REFEREE]["time"]["cur_step"] // 20
+    assert list(episode.actions) == ["blue"]
 
 
 def test_a_saved_game_reads_back_as_the_compiled_game_shows_it(saved):

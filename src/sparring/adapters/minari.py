@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from sparring.adapters.host import spaces
-from sparring.core.errors import SparringError, failure
+from sparring.core.errors import SparringError, blaming, failure
 from sparring.core.spaces import find_mask
 from sparring.core.specs import GroupSpec, SideSpec
 
@@ -75,10 +75,8 @@ def _arrays(dataset: Any, numbers: range, group: GroupSpec) -> dict[str, np.ndar
 
 
 def _metadata(path: Path) -> dict[str, Any]:
-    try:
-        return json.loads((path / "data" / "metadata.json").read_bytes())
-    except ValueError as error:
-        raise SparringError(f"The metadata of {path} is not valid JSON: {error}.") from error
+    with blaming(f"the metadata of {path}"):
+        return dict(json.loads((path / "data" / "metadata.json").read_bytes()))
 
 
 def _library() -> Any:

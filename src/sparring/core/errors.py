@@ -1,8 +1,10 @@
 """The errors that users are meant to read."""
 
+import contextlib
 import difflib
+import json
 import traceback
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 
 class SparringError(Exception):
@@ -45,3 +47,23 @@ def failure(doing: str, error: BaseException) -> SparringError:
         "" if isinstance(error, SyntaxError) else f" ({frames[-1].filename}:{frames[-1].lineno})"
     )
     return SparringError(f"{doing}: {type(error).__name__}: {error}{place}")
+
+
+@contextlib.contextmanager
+def blaming(what: str) -> Iterator[None]:
+    """Report whatever is found wrong inside as a fault of `what`."""
+    try:
+        yield
+    except OSError as error:
+        reason = error.strerror or str(error)
+    except UnicodeDecodeError:
+        reason = "it is not UTF-8 text. Save it as UTF-8"
+    except RecursionError:
+        reason = "it is nested too deeply"
+    except json.JSONDecodeError as error:
+        reason = f"it is not valid JSON: {error}"
+    except (SparringError, ValueError) as error:
+        reason = str(error)
+    else:
+        return
+    raise SparringError(f"Cannot use {what}: {reason.rstrip('.')}.")

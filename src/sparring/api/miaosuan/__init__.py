@@ -2,6 +2,5 @@
 
 from sparring.api.miaosuan.agent import Agent
 from sparring.api.miaosuan.env import TrainEnv
-from sparring.api.miaosuan.saved import demonstration
 
-__all__ = ["Agent", "TrainEnv", "demonstration"]
+__all__ = ["Agent", "TrainEnv"]

@@ -7,13 +7,13 @@ from typing import Any
 import jax
 import numpy as np
 
+from sparring.adapters.miaosuan import frames, orders, setting
+from sparring.adapters.miaosuan.frames import BLUE, CONCEALED, RED
+from sparring.adapters.miaosuan.setting import Table
 from sparring.api.arguments import plain_file_errors
 from sparring.api.evaluating import PlayerName
-from sparring.api.miaosuan import frames, orders, setting
-from sparring.api.miaosuan.frames import BLUE, CONCEALED, RED
-from sparring.api.miaosuan.setting import Table
 from sparring.core.data import Tree
-from sparring.core.errors import SparringError
+from sparring.core.errors import SparringError, blaming
 from sparring.core.protocols import Policy
 from sparring.games.wargame import documents
 from sparring.games.wargame.game import Wargame
@@ -44,7 +44,7 @@ class Agent:
     def setup(self, info: Mapping[str, Any]) -> None:
         """Reads `scenario`, `basic_data`, `seat` and `faction`."""
         self.reset()
-        with documents.blaming("the agent's setup"):
+        with blaming("the agent's setup"):
             tables = [documents.entry(info, key, "it") for key in ("scenario", "basic_data")]
             self._seat = documents.whole(info, "seat", "it", 0, LAST_ID)
             self._side = documents.whole(info, "faction", "it", RED, BLUE)
@@ -58,7 +58,7 @@ class Agent:
         """The orders for its side's view of this step."""
         if self._memory is None:
             raise SparringError("Call the agent's setup before its step.")
-        with documents.blaming("the observation"):
+        with blaming("the observation"):
             world = frames.world_of(self._theatre, observation)
             contacts = {frames.slot_of(self._theatre, c["obj_id"]) for c in observation["contacts"]}
             if {side for side, _ in contacts} == {self._side}:

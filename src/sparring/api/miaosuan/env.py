@@ -8,11 +8,12 @@ from typing import Any
 import jax
 import numpy as np
 
-from sparring.api.miaosuan import frames, saved, setting
-from sparring.api.miaosuan.frames import BLUE, RED, REFEREE
-from sparring.api.miaosuan.orders import Orders
-from sparring.api.miaosuan.setting import Table
-from sparring.core.errors import SparringError
+from sparring.adapters.miaosuan import frames, saved, setting
+from sparring.adapters.miaosuan.frames import BLUE, RED, REFEREE
+from sparring.adapters.miaosuan.orders import Orders
+from sparring.adapters.miaosuan.setting import Table
+from sparring.api.arguments import plain_file_errors
+from sparring.core.errors import SparringError, blaming
 from sparring.core.ranges import Seed
 from sparring.games import play
 from sparring.games.wargame import documents, maps, rules
@@ -100,6 +101,7 @@ class TrainEnv:
             "state": self._state,
         }
 
+    @plain_file_errors()
     def save(self, path: str | Path) -> Path:
         """Write the game so far as a zip of the referee's frames."""
         return saved.write(path, self._tables(), self._frames)
@@ -152,7 +154,7 @@ class TrainEnv:
 
 
 def _seats(info: Mapping[str, Any]) -> dict[int, int]:
-    with documents.blaming("player_info"):
+    with blaming("player_info"):
         seats = {
             documents.whole(player, "seat", "a player", 0, LAST_ID): documents.whole(
                 player, "faction", "a player", RED, BLUE

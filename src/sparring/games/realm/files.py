@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 import numpy as np
 import yaml
 
-from sparring.core.errors import SparringError
+from sparring.core.errors import SparringError, blaming
 from sparring.games.realm.options import MAX_SIDE, SITES
 
 CELL = 500
@@ -43,22 +43,15 @@ def read_sites(source: str) -> Sites:
 
 
 def _read(kind: str, source: str, limit: int, parse: Callable[[str], T]) -> T:
-    try:
+    with blaming(f"the {kind} {source}"):
         path = Path(source).expanduser()
         if path.stat().st_size > limit:
             raise SparringError(f"it is over the limit of {limit:,} bytes")
-        return parse(path.read_text(encoding="utf-8-sig"))
-    except OSError as error:
-        reason = error.strerror
-    except UnicodeDecodeError:
-        reason = "it is not UTF-8 text. Save it as UTF-8"
-    except RecursionError:
-        reason = "it is nested too deeply"
-    except json.JSONDecodeError as error:
-        reason = f"it is not valid JSON: {error}"
-    except (ValueError, yaml.YAMLError, SparringError) as error:
-        reason = " ".join(str(error).replace('in "<unicode string>",', "at").split())
-    raise SparringError(f"Cannot use the {kind} {source}: {reason}.")
+        try:
+            return parse(path.read_text(encoding="utf-8-sig"))
+        except yaml.YAMLError as error:
+            reason = str(error).replace('in "<unicode string>",', "at")
+            raise SparringError(" ".join(reason.split())) from error
 
 
 def _kaiwu(text: str) -> np.ndarray:

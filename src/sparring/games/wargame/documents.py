@@ -1,8 +1,7 @@
 """Reading the platform's JSON, with errors that say where it is wrong."""
 
-import contextlib
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -11,26 +10,6 @@ import numpy as np
 from sparring.core.errors import SparringError
 
 MAX_BYTES = 32_000_000
-
-
-@contextlib.contextmanager
-def blaming(what: str) -> Iterator[None]:
-    """Report whatever is found wrong inside as a fault of `what`."""
-    try:
-        yield
-    except OSError as error:
-        reason = error.strerror or str(error)
-    except UnicodeDecodeError:
-        reason = "it is not UTF-8 text. Save it as UTF-8"
-    except RecursionError:
-        reason = "it is nested too deeply"
-    except json.JSONDecodeError as error:
-        reason = f"it is not valid JSON: {error}"
-    except (SparringError, ValueError) as error:
-        reason = str(error)
-    else:
-        return
-    raise SparringError(f"Cannot use {what}: {reason.rstrip('.')}.")
 
 
 def read(source: str | Path) -> Any:

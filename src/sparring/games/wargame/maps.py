@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from sparring.core.errors import SparringError
+from sparring.core.errors import SparringError, blaming
 from sparring.games.wargame import documents, generate, scenarios, window
 from sparring.games.wargame.board import FAR, Board, Scenario, survey
 from sparring.games.wargame.options import STEPS, Options
@@ -31,9 +31,9 @@ def load(options: Options) -> Theatre:
         return _generated(options.map_count, options.held_out, options.max_steps or STEPS)
     plan = None
     if options.scenario:
-        with documents.blaming(f"the scenario {options.scenario}"):
+        with blaming(f"the scenario {options.scenario}"):
             plan = scenarios.plan(documents.read(options.scenario))
-    with documents.blaming(f"the map {options.map}"):
+    with blaming(f"the map {options.map}"):
         return lay_out(documents.read(options.map), plan, options.corner, options.max_steps)
 
 

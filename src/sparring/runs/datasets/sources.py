@@ -14,7 +14,7 @@ import numpy as np
 from sparring.adapters import minari
 from sparring.adapters.sources import Playable
 from sparring.core.data import Demonstration
-from sparring.core.errors import SparringError
+from sparring.core.errors import SparringError, blaming
 from sparring.core.specs import SideSpec
 from sparring.engine.lessons import Shard
 from sparring.runs import tables
@@ -73,10 +73,8 @@ class Dataset:
 
 
 def _origin(label: Path) -> Origin:
-    try:
+    with blaming(str(label)):
         table = json.loads(label.read_bytes())
-    except ValueError as error:
-        raise SparringError(f"{label} is not valid JSON: {error}.") from error
     return tables.build(Origin, tables.checked(dict, table, str(label)), LABEL)
 
 
@@ -87,6 +85,11 @@ def _batch(
 
 
 def _read(file: Path, game: Playable, side: SideSpec) -> list[Demonstration]:
+    if file.suffix.lower() == ".zip":
+        # Imported here, or every command would load the wargame.
+        from sparring.adapters.miaosuan.saved import demonstration
+
+        return demonstrations(side, demonstration(file, game, side), str(file))
     return demonstrations(side, _npz(file), str(file))
 
 

@@ -11,12 +11,10 @@ from typing import Any
 import jax
 import numpy as np
 
-from sparring.api.arguments import plain_file_errors
-from sparring.api.miaosuan import frames, setting
-from sparring.api.miaosuan.setting import Table
+from sparring.adapters.miaosuan import frames, setting
+from sparring.adapters.miaosuan.setting import Table
 from sparring.core.data import View
-from sparring.core.errors import SparringError
-from sparring.core.protocols import Game
+from sparring.core.errors import SparringError, blaming
 from sparring.core.specs import SideSpec
 from sparring.games.wargame import documents
 from sparring.games.wargame.game import VERSION, Wargame
@@ -38,17 +36,16 @@ def write(path: str | Path, tables: Table, referee: list[Table]) -> Path:
     texts = [
         json.dumps(frame, ensure_ascii=False, default=_plain) for frame in (first, *referee[1:])
     ]
-    with plain_file_errors():
-        file.parent.mkdir(parents=True, exist_ok=True)
-        with zipfile.ZipFile(file, "x", zipfile.ZIP_DEFLATED) as archive:
-            for index, text in enumerate(texts):
-                archive.writestr(f"{stamp}/{index}", text)
+    file.parent.mkdir(parents=True, exist_ok=True)
+    with zipfile.ZipFile(file, "x", zipfile.ZIP_DEFLATED) as archive:
+        for index, text in enumerate(texts):
+            archive.writestr(f"{stamp}/{index}", text)
     return file
 
 
-def demonstration(path: str | Path, game: Game, side: SideSpec) -> dict[str, np.ndarray]:
+def demonstration(path: str | Path, game: object, side: SideSpec) -> dict[str, np.ndarray]:
     """What one side saw and did in a saved game, `[step, agent, ...]`, on the file's own map."""
-    with documents.blaming(f"the saved game {path}"):
+    with blaming(f"the saved game {path}"):
         if not isinstance(game, Wargame):
             raise SparringError(f"zipped frames are games of wargame, not of {game.spec.name}")
         first, *rest = _read(Path(path).expanduser())
@@ -68,7 +65,7 @@ def demonstration(path: str | Path, game: Game, side: SideSpec) -> dict[str, np.
         theatre, at = setting.theatre(*tables), SIDES.index(side.name)
         worlds, played = [], []
         for index, frame in enumerate([first, *rest]):
-            with documents.blaming(f"frame {index}"):
+            with blaming(f"frame {index}"):
                 worlds.append(frames.world_of(theatre, frame))
                 if worlds[-1].time != index:
                     raise SparringError(f"it is of step {worlds[-1].time}")
@@ -114,7 +111,7 @@ def _read(file: Path) -> list[Any]:
 
 
 def _frame(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> Any:
-    with documents.blaming(member.filename), archive.open(member) as stream:
+    with blaming(member.filename), archive.open(member) as stream:
         return documents.parse(stream.read(member.file_size))
 
 

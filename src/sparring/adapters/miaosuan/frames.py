@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from sparring.api.miaosuan.setting import Table
+from sparring.adapters.miaosuan.setting import Table
 from sparring.core.errors import SparringError
 from sparring.games.wargame.documents import entry, listed, whole, within
 from sparring.games.wargame.maps import Theatre

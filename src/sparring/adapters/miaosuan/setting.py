@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from sparring.core.errors import blaming
 from sparring.games.wargame import documents, maps, scenarios
 from sparring.games.wargame.board import BLOCKED
 from sparring.games.wargame.hexes import ALL, COLUMNS, DIRECTIONS, HEXES, NEIGHBOURS, ROWS
@@ -18,11 +19,11 @@ METRES = 20
 def theatre(
     scenario: Any, basic: Any, corner: int | None = None, steps: int | None = None
 ) -> Theatre:
-    with documents.blaming("the scenario"):
+    with blaming("the scenario"):
         plan = scenarios.plan(scenario)
         if "corner" in scenario:
             corner = documents.whole(scenario, "corner", "it", 0, LAST_HEX)
-    with documents.blaming("the map"):
+    with blaming("the map"):
         return maps.lay_out(basic, plan, corner, steps)
 
 

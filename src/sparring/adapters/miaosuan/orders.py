@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 from jaxtyping import Int
 
-from sparring.api.miaosuan.frames import CONCEALED, SLOTS, slot_of
-from sparring.api.miaosuan.setting import Table
+from sparring.adapters.miaosuan.frames import CONCEALED, SLOTS, slot_of
+from sparring.adapters.miaosuan.setting import Table
 from sparring.core.errors import SparringError
 from sparring.games.wargame.documents import entry, listed, whole, within
 from sparring.games.wargame.hexes import HEXES, NEIGHBOURS
