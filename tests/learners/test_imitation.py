@@ -14,6 +14,8 @@ from kit.learners import COMMON, LEARNERS
 import sparring
 from sparring.cli import main
 from sparring.maths.distributions import Categorical, Gaussian, masked
+from sparring.nets.actor import Head
+from sparring.nets.layers import Dense
 
 SMALL = COMMON | {"algo.learning_rate": 1e-2, "algo.minibatch": 64, "algo.buffer": 1000}
 SMALL |= {"algo.rollout": 16, "eval.episodes": 40}
@@ -173,6 +175,13 @@ def test_the_anchor_holds_the_policy_until_it_fades():
     assert fine_tune(unsure, 2000, algo__anchor=30.0, algo__anchor_fraction=0.3).score == 1
     with pytest.raises(sparring.SparringError, match="--from"):
         LEARNERS["ppo"].train(envs.Echo, algo__anchor=1)
+
+
+def test_a_temperature_softens_a_policy_but_keeps_its_choices():
+    output = Dense(np.float32([[2, 6]]), np.float32([0, -1]))
+    assert Head(output, None).softened(2)(np.ones(1), None).logits.tolist() == [1, 2.5]
+    wider = Head(output, np.zeros(2)).softened(2)(np.ones(1), None)
+    assert (wider.mean.tolist(), np.exp(wider.log_deviation).tolist()) == ([2, 5], [2, 2])
 
 
 def test_a_q_learner_starts_from_a_clones_encoder(cloned):

@@ -4,6 +4,7 @@ import math
 from typing import ClassVar, NamedTuple, Self
 
 import equinox as eqx
+import jax
 import numpy as np
 from jaxtyping import Array, Float, PRNGKeyArray
 
@@ -35,6 +36,12 @@ class Head(eqx.Module):
         if self.log_deviation is None:
             return Categorical(masked(self.output(features), mask))
         return Gaussian(self.output(features), self.log_deviation)
+
+    def softened(self, temperature: float) -> "Head":
+        """A head with the same likeliest action, whose samples stray further from it."""
+        if self.log_deviation is None:
+            return jax.tree.map(lambda leaf: leaf / temperature, self)
+        return Head(self.output, self.log_deviation + math.log(temperature))
 
 
 class Actor(eqx.Module):

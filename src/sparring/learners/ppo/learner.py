@@ -98,10 +98,15 @@ class PPO(eqx.Module):
     def inherit(
         self, state: dict[str, GroupState], policies: Mapping[str, Tree], critic: dict[str, Valuer]
     ) -> dict[str, GroupState]:
+        temperature = self.settings.start_temperature
+        actors = {
+            name: replaced(one, head=one.head.softened(temperature))
+            for name, one in policies.items()
+        }
         return {
             name: group._replace(
-                actor=policies[name],
-                anchor=group.anchor and group.anchor._replace(actor=policies[name]),
+                actor=actors[name],
+                anchor=group.anchor and group.anchor._replace(actor=actors[name]),
                 **critic[name]._asdict(),
             )
             for name, group in state.items()
