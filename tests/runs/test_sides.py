@@ -10,9 +10,10 @@ from kit import runs
 from kit.learners import LEARNERS
 
 import sparring
+from sparring.api.arguments import given
 from sparring.cli import main
 from sparring.core.errors import Interrupted
-from sparring.runs import tables
+from sparring.runs import stages, tables
 from sparring.runs.config import resolve
 
 # In a small square, slow evaders are caught within a few steps unless they learn to run.
@@ -88,6 +89,15 @@ def test_a_resumed_run_of_two_sides_equals_an_unbroken_one(both):
     sparring.resume("broken")
     for file in (f"checkpoints/{both.steps:012d}.safetensors", "sides/evaders/policy.safetensors"):
         assert runs.weights("broken", file) == runs.weights(both, file)
+
+
+@pytest.mark.parametrize("side", [None, "evader"])
+def test_both_sides_go_on_from_a_run_as_they_were_trained(both, side):
+    wishes = given(run={"start_from": str(both.path), "against": "learner", "side": side})
+    (config,) = stages.plan("pursuit", wishes)
+    found = {role.side.name: (role.algo, role.net.hidden) for role in config.roles}
+    assert found == {"pursuers": ("maddpg", (16,)), "evaders": ("ppo", (16,))}
+    assert config.side.name == ("evaders" if side else "pursuers")
 
 
 def test_a_tournament_pairs_everyone_as_eval_would(both, capsys):

@@ -17,7 +17,7 @@ from sparring.core.errors import SparringError
 from sparring.engine.clock import Clock
 from sparring.engine.evaluation import Evaluation
 from sparring.runs import stages, tables
-from sparring.runs.config import RunSettings, resolve, stack
+from sparring.runs.config import RunSettings, pop_name, resolve, stack
 from sparring.runs.folder import Folder
 from sparring.runs.policy_file import PolicyFile
 from sparring.runs.recorder import Checkpoint, Watcher
@@ -130,10 +130,15 @@ def resume(
         parent = None
         for stage in folder.stages():
             if not _finished(stage):
-                _go_on(stage, folder, parent, game, {"run": {}}, watcher, spent)
+                same = _game_of(stage) == _game_of(folder)
+                _go_on(stage, folder, parent, game if same else None, {"run": {}}, watcher, spent)
                 spent = 0.0
             parent = stage
         return _go_on(folder, folder, parent, game, asked, watcher, spent)
+
+
+def _game_of(folder: Folder) -> Any:
+    return pop_name(tables.section(folder.read_config(), "game"))
 
 
 def _finished(stage: Folder) -> bool:

@@ -7,10 +7,11 @@ from sparring.core.errors import SparringError
 from sparring.engine.trainer import Kept, Trainer
 from sparring.learners import ALGORITHMS, CLONE
 from sparring.runs import tables
+from sparring.runs.config import LEARNER, RunSettings
 from sparring.runs.players import Trained, find_player
 from sparring.runs.policy_file import Header, PolicyFile
 from sparring.runs.roles import Role, algo_of
-from sparring.runs.tables import Table
+from sparring.runs.tables import Table, section
 
 log = logging.getLogger("sparring")
 FINE_TUNER = "mappo"
@@ -23,11 +24,26 @@ def find_parent(name: str) -> Trained:
     return parent
 
 
-def heritage(header: Header, wishes: Table) -> Table:
-    """The settings that a run takes from its parent unless the `wishes` say otherwise."""
-    algo = algo_of(wishes, FINE_TUNER if header.algo == CLONE else header.algo)
-    akin = ALGORITHMS[algo].continues(ALGORITHMS[header.algo])
-    return {"algo": {"name": algo}, "net": header.net if akin else {}, "run": {"side": header.side}}
+def heritage(headers: list[Header], wishes: Table) -> Table:
+    """The settings that a run takes from its parent's sides, unless the `wishes` say otherwise."""
+    run = tables.build(RunSettings, section(wishes, "run"), "run")
+    lead = _lead(headers, run.side)
+    algo = algo_of(wishes, _successor(lead))
+    akin = ALGORITHMS[algo].continues(ALGORITHMS[lead.algo])
+    sides = {
+        other.side: {"algo": {"name": _successor(other)}, "net": other.net}
+        for other in headers
+        if other is not lead and run.opposition == LEARNER
+    }
+    own = {"algo": {"name": algo}, "net": lead.net if akin else {}}
+    return own | {"run": {"side": lead.side}, "side": sides}
+
+
+def lineage(headers: list[Header], roles: tuple[Role, ...]) -> list[tuple[Header, Role]]:
+    """The leading side takes the parent's policies, and so does any other side that it played."""
+    played = {header.side: header for header in headers}
+    others = [(played[role.side.name], role) for role in roles[1:] if role.side.name in played]
+    return [(_lead(headers, roles[0].side.name), roles[0]), *others]
 
 
 def check_heir(header: Header, role: Role, parent: str) -> None:
@@ -47,15 +63,12 @@ def check_heir(header: Header, role: Role, parent: str) -> None:
 
 
 def inherit(trainer: Trainer, roles: tuple[Role, ...], parent: Trained) -> None:
-    """The leading side takes the parent's policies, and so does any other side that it played."""
-    played = [file.header.side for file in parent.files]
-    for role in (roles[0], *(role for role in roles[1:] if role.side.name in played)):
-        side, file = role.side, parent.file(role.side.name)
+    for header, role in lineage([file.header for file in parent.files], roles):
+        side, file = role.side, parent.file(header.side)
         policies = file.seat(trainer.spec, side)
-        check_heir(file.header, role, parent.name)
-        trainer.inherit(
-            side.name, Kept(policies, inherited_critic(file, trainer.kept()[side.name]))
-        )
+        check_heir(header, role, parent.name)
+        critic = inherited_critic(file, trainer.kept()[side.name])
+        trainer.inherit(side.name, Kept(policies, critic))
 
 
 def inherited_critic(file: PolicyFile, own: Kept) -> Tree:
@@ -65,3 +78,13 @@ def inherited_critic(file: PolicyFile, own: Kept) -> Tree:
     except SparringError:
         log.warning("The critics of %s do not fit this run, so they start afresh.", file.path)
         return own.critic
+
+
+def _lead(headers: list[Header], side: str | None) -> Header:
+    """The header of that side, singular or plural, or else the first."""
+    names = str(side).lower(), f"{side}s".lower()
+    return next((header for header in headers if header.side.lower() in names), headers[0])
+
+
+def _successor(header: Header) -> str:
+    return FINE_TUNER if header.algo == CLONE else header.algo

@@ -7,7 +7,8 @@ from sparring.core.errors import SparringError
 from sparring.runs import assembly, tables
 from sparring.runs.config import Config, RunSettings, adopted, pop_name, resolve, stack
 from sparring.runs.folder import Folder, as_toml
-from sparring.runs.inheritance import check_heir, find_parent, heritage
+from sparring.runs.inheritance import check_heir, find_parent, heritage, lineage
+from sparring.runs.policy_file import Header
 from sparring.runs.session import pinned
 from sparring.runs.tables import Table, section
 
@@ -25,16 +26,14 @@ def plan(game: str | Factory | None, file: Table, *overrides: Table) -> list[Con
         named = pop_name(section(stage, "game")) or game
         wishes = stack(*adopted(named, (common, stage, *overrides)))
         start_from = tables.build(RunSettings, section(wishes, "run"), "run").start_from
+        headers, parent = [], f"stage {len(configs)}" if configs else str(start_from)
         if configs:
-            header = assembly.policy_header(configs[-1], configs[-1])
+            headers = [assembly.policy_header(configs[-1], role) for role in configs[-1].roles]
         elif start_from:
-            header = find_parent(start_from).file(section(wishes, "run").get("side")).header
-        else:
-            configs.append(pinned(resolve(named, wishes)))
-            continue
-        config = pinned(resolve(named, heritage(header, wishes), wishes, parent=header.algo))
-        check_heir(header, config, f"stage {len(configs)}" if configs else str(start_from))
-        configs.append(config)
+            headers = [file.header for file in find_parent(start_from).files]
+        configs.append(
+            pinned(_heir(named, wishes, headers, parent) if headers else resolve(named, wishes))
+        )
     return configs
 
 
@@ -47,3 +46,10 @@ def lay_out(folder: Folder, configs: list[Config]) -> None:
             run = dataclasses.replace(run, start_from=str(homes[number - 1].path.resolve()))
         home.path.mkdir(parents=True, exist_ok=True)
         home.write_config(as_toml(dataclasses.replace(config, run=run).table()))
+
+
+def _heir(game: str | Factory | None, wishes: Table, headers: list[Header], parent: str) -> Config:
+    config = resolve(game, heritage(headers, wishes), wishes, parent=headers[0].algo)
+    for header, role in lineage(headers, config.roles):
+        check_heir(header, role, parent)
+    return config
