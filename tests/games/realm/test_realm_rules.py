@@ -65,6 +65,13 @@ def test_flash_cools_down_for_606_steps_and_is_a_walk_meanwhile(table):
     assert table.game.rules.mask(table.play(EAST, flash_wait=1)).all()
 
 
+def test_by_the_rule_of_2024_a_flash_into_a_wall_is_wasted(yard):
+    table = Table("realm", yard | {"blocked_flash": "fail", "progress": "path"})
+    world = table.play(FLASH + EAST, position=(11.5, 3.5))
+    assert (*world.position, world.flash_wait, table.terms["flash"]) == (11.5, 3.5, 606, -1)
+    assert table.play(FLASH + EAST, position=(6.5, 12.5)).position == approx((22.5, 12.5))
+
+
 def test_the_buff_adds_two_fifths_for_50_steps_and_is_back_after_454(table):
     world = table.play(NORTH, position=(2.5, 9.5))
     assert (world.boost, world.buff_wait) == (50, 454)

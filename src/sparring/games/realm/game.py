@@ -99,6 +99,7 @@ def make(name: str, options: Options) -> Realm:
         max_step=options.max_step,
         trail=min(options.trail or MODES[options.observation].TRAIL, options.max_step),
         flash=options.flash,
+        strict_flash=options.blocked_flash == "fail",
         buff=options.buff and BUFF in found.ids,
     )
     if name == CHESTS_ONLY and not rules.deal.count:

@@ -54,8 +54,14 @@ def flash(
     layout: Int[Array, ""],
     position: Float[Array, "2"],
     heading: Float[Array, "*at 2"],
+    strict: bool,
 ) -> Float[Array, "*at 2"]:
-    """A jump over any walls. Aimed into one, it lands on the free spot nearest to its aim."""
+    """A jump over any walls. Aimed into one, it lands on the free spot nearest to its aim, or if
+    `strict` goes nowhere.
+    """
     aim = position + FLASH * heading
     cell = look_up(atlas.landing, layout, cell_of(aim) + SIGHT)
-    return jnp.clip(aim, cell + _MARGIN, cell + 1 - _MARGIN)
+    landing = jnp.clip(aim, cell + _MARGIN, cell + 1 - _MARGIN)
+    if strict:
+        return jnp.where((cell == cell_of(aim)).all(-1, keepdims=True), landing, position)
+    return landing

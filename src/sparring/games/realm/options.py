@@ -32,6 +32,7 @@ class Options:
     max_step: Annotated[int, Interval(ge=1, le=2000)] = 2000
     trigger_radius: Annotated[float, Interval(ge=250, le=8000)] = 1000.0
     flash: bool = True
+    blocked_flash: Literal["nearest", "fail"] = "nearest"
     buff: bool = True
 
     observation: Literal["compact", "view", "kaiwu"] = "compact"

@@ -21,6 +21,7 @@ WEIGHTS = {
     "timeout": 10.0,
     "bump": 0.0,
     "revisit": 0.0,
+    "flash": 0.0,
 }
 BUMP = 1.0
 """Kaiwu's starter kit calls a move of up to 500 world units a bump."""
@@ -80,4 +81,5 @@ def terms(
         "timeout": -1.0 * (~won & ~after.arrived & (rules.steps_left(after) <= 0)),
         "bump": -1.0 * (norm(after.moved) <= BUMP),
         "revisit": -1.0 * ((after.trail[0] == x) & (after.trail[1] == z)).any(),
+        "flash": -1.0 * (after.flash_wait > before.flash_wait),
     }

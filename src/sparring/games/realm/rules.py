@@ -45,6 +45,7 @@ class Rules(eqx.Module):
     max_step: int = eqx.field(static=True)
     trail: int = eqx.field(static=True)
     flash: bool = eqx.field(static=True)
+    strict_flash: bool = eqx.field(static=True)
     buff: bool = eqx.field(static=True)
 
     def reset(self, key: PRNGKeyArray) -> World:
@@ -70,8 +71,7 @@ class Rules(eqx.Module):
     def step(self, world: World, action: Int[Array, ""]) -> World:
         heading = jnp.asarray(HEADINGS)[action % DIRECTIONS]
         flashes = (action >= DIRECTIONS) & self.can_flash(world)
-        landing = moves.flash(self.atlas, world.layout, world.position, heading)
-        frames = jnp.where(flashes, landing, self.walk(world, heading))
+        frames = jnp.where(flashes, self.landing(world, heading), self.walk(world, heading))
         touched = self.touches(world, frames[:, None], IDS).any(0)
         boosted = touched[BUFF] & self.has_buff(world)
         slot = jnp.arange(self.trail) == world.time % self.trail
@@ -90,6 +90,9 @@ class Rules(eqx.Module):
     def walk(self, world: World, heading: Float[Array, "*at 2"]) -> Float[Array, "*at frame 2"]:
         speed = STRIDE * jnp.where(world.boost > 0, BUFF_SPEED, 1)
         return moves.walk(self.atlas, world.layout, world.position, speed * heading)
+
+    def landing(self, world: World, heading: Float[Array, "*at 2"]) -> Float[Array, "*at 2"]:
+        return moves.flash(self.atlas, world.layout, world.position, heading, self.strict_flash)
 
     def touches(
         self, world: World, position: Float[Array, "*at 2"], site: Int[Array, "*at"]

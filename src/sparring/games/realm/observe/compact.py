@@ -5,7 +5,6 @@ would change them. Chests are listed by distance, which says nothing of the best
 import jax.numpy as jnp
 from jaxtyping import Array
 
-from sparring.games.realm import moves
 from sparring.games.realm.atlas import cell_of, look_up
 from sparring.games.realm.deal import IDS
 from sparring.games.realm.moves import DIRECTIONS, FLASH, HEADINGS, STRIDE
@@ -33,7 +32,7 @@ def observe(rules: Rules, world: World) -> dict[str, Array]:
 
     headings, length = jnp.asarray(HEADINGS), lengths[targets, None]
     walked = atlas.path(layout, rules.walk(world, headings)[:, -1], targets[:, None])
-    landings = cell_of(moves.flash(atlas, layout, here, headings))
+    landings = cell_of(rules.landing(world, headings))
     flashed = look_up(atlas.distance, layout, landings, targets[:, None])
     features = [
         jnp.ones_like(length),
