@@ -107,7 +107,7 @@ class Chooser(eqx.Module):
         """With a parent's encoder, and its head too if that gives values and not logits."""
         net = parent.net if isinstance(parent, Chooser) else self.net
         if isinstance(parent, Actor):
-            trunk = jax.tree.structure(net.trunk).unflatten(jax.tree.leaves(parent.trunk))
+            trunk = jax.tree.unflatten(jax.tree.structure(net.trunk), jax.tree.leaves(parent.trunk))
             net = replaced(net, trunk=trunk)
         return replaced(self, senses=parent.senses, net=net)
 

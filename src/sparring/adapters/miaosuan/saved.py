@@ -13,6 +13,7 @@ import numpy as np
 
 from sparring.adapters.miaosuan import frames, setting
 from sparring.adapters.miaosuan.setting import Table
+from sparring.adapters.sources import Playable
 from sparring.core.data import View
 from sparring.core.errors import SparringError, blaming
 from sparring.core.specs import SideSpec
@@ -43,7 +44,7 @@ def write(path: str | Path, tables: Table, referee: list[Table]) -> Path:
     return file
 
 
-def demonstration(path: str | Path, game: object, side: SideSpec) -> dict[str, np.ndarray]:
+def demonstration(path: str | Path, game: Playable, side: SideSpec) -> dict[str, np.ndarray]:
     """What one side saw and did in a saved game, `[step, agent, ...]`, on the file's own map."""
     with blaming(f"the saved game {path}"):
         if not isinstance(game, Wargame):
