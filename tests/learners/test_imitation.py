@@ -177,7 +177,9 @@ def test_the_anchor_holds_the_policy_until_it_fades():
         LEARNERS["ppo"].train(envs.Echo, algo__anchor=1)
 
 
-def test_a_temperature_softens_a_policy_but_keeps_its_choices():
+def test_a_temperature_softens_a_policy_but_keeps_its_choices(cloned):
+    run = fine_tune(cloned, 1, algo__critic_warmup=1.0, algo__start_temperature=1e3)
+    assert (run.score, runs.metrics(run, "algo/entropy")) == (0, [pytest.approx(np.log(2), 1e-3)])
     output = Dense(np.float32([[2, 6]]), np.float32([0, -1]))
     assert Head(output, None).softened(2)(np.ones(1), None).logits.tolist() == [1, 2.5]
     wider = Head(output, np.zeros(2)).softened(2)(np.ones(1), None)

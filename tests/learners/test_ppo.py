@@ -104,6 +104,9 @@ def test_every_number_has_an_effect_and_compiles_nothing():
     plain = after_two_rounds({})
     programs = trainer_module._update._cache_size()
     numbers = [f.name for f in dataclasses.fields(PPOSettings) if isinstance(f.default, float)]
+    # These need a policy to start from, or a state. The imitation and self-play tests have both.
+    aids = ["start_temperature", "critic_warmup", "anchor", "anchor_fraction", "modelling"]
+    numbers = [name for name in numbers if name not in aids]
     assert len(numbers) == 11
     for name in numbers:
         assert after_two_rounds({f"algo.{name}": 1e-7}) != plain, name

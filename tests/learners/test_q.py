@@ -29,7 +29,7 @@ def learned(game, algo, **options):
 
 @pytest.mark.parametrize("algo", ["qtran", "qplex"])
 def test_a_table_that_is_not_monotonic_is_solved(algo):
-    score, (table,) = learned("matrix/qtran", algo, steps=60_000 if algo == "qplex" else 30_000)
+    score, (table,) = learned("matrix/qtran", algo, steps=None if algo == "qplex" else 30_000)
     assert score == 8
     np.testing.assert_allclose(table[0], [8, -12, -12], atol=0.5)
 
