@@ -22,7 +22,7 @@ def main() -> None:
     for command in options.commands:
         seeds = range(options.first_seed, options.first_seed + options.seeds)
         runs = [train(f"{command} --seed {seed}", cold=seed == seeds[0]) for seed in seeds]
-        scores = ", ".join(f"{run.result['score']:.4g}" for run in runs)
+        scores = ", ".join(f"{run.result['score']:.5g}" for run in runs)
         lengths = ", ".join(f"{run.result['mean_length']:.1f}" for run in runs)
         seconds = f"{runs[0].seconds:.0f} cold"
         if runs[1:]:

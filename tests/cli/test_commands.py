@@ -5,7 +5,7 @@ import pytest
 from kit import runs
 from kit.learners import LEARNERS
 
-from sparring.cli import main
+from sparring.cli import display, main
 
 SMALL = runs.flags(LEARNERS["ppo"].table())
 
@@ -38,6 +38,14 @@ def test_names_stay_text_and_default_folders_are_new(capsys):
     assert sorted(path.name for path in Path("runs").iterdir()) == [
         f"cartpole-v1-ppo-{n}" for n in (1, 2)
     ]
+
+
+def test_a_fact_named_score_hides_neither_its_interval_nor_its_tenths(capsys):
+    result = {"score": 1384.83, "interval": [1384.5, 1385.1], "facts": {"score": 1384.83}}
+    rest = {"episodes": 9, "mean_return": 1, "mean_length": 2, "ends": {}}
+    with display.output(as_json=False) as show:
+        show(result | rest, display.evaluation)
+    assert "1384.8  (95% interval 1384.5 to 1385.1)" in capsys.readouterr().out
 
 
 def test_list_shows_games_scripts_and_algorithms(capsys):

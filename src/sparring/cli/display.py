@@ -53,7 +53,7 @@ def progress() -> Iterator[Callable[[Result], None]]:
         latest.update(line)
         text = f"{line['steps']:,} steps  {line['seconds']:.0f} s"
         for label, key in (("return", "train/return"), ("score", "eval/score")):
-            text += f"  {label} {latest[key]:.4g}" if key in latest else ""
+            text += f"  {label} {_figure(latest[key])}" if key in latest else ""
         bar.update(task, completed=line["share"], description=text)
         if not console.is_terminal and line["seconds"] >= printed + PLAIN_SECONDS:
             printed = line["seconds"]
@@ -87,8 +87,8 @@ def standings(result: Result) -> Group:
     cells: dict[str, dict[str, str]] = {}
     for pairing in result["pairings"]:
         low, high = pairing["interval"]
-        interval = "" if low is None else f"{low:.4g} to {high:.4g}\n"
-        cell = f"{pairing['score']:.4g}\n{interval}{pairing['mean_length']:.1f} steps"
+        interval = "" if low is None else f"{_figure(low)} to {_figure(high)}\n"
+        cell = f"{_figure(pairing['score'])}\n{interval}{pairing['mean_length']:.1f} steps"
         cells.setdefault(pairing["player"], {})[pairing["against"] or "score"] = cell
     caption = f"The score of the {result['sides'][0]}, its 95% interval, and the mean length."
     table = Table(caption=caption, show_lines=True)
@@ -136,10 +136,14 @@ def _stage(stage: Result) -> Table:
     return table
 
 
+def _figure(value: float) -> str:
+    return f"{value:.4g}" if abs(value) < 1000 else f"{value:.1f}"
+
+
 def _score(result: Result) -> str:
     low, high = result["interval"]
-    interval = "" if low is None else f"  (95% interval {low:.4g} to {high:.4g})"
-    return f"{result['score']:.4g}{interval}"
+    interval = "" if low is None else f"  (95% interval {_figure(low)} to {_figure(high)})"
+    return f"{_figure(result['score'])}{interval}"
 
 
 def _ends(result: Result) -> str:
@@ -150,11 +154,12 @@ def _scores(result: Result) -> dict[str, str]:
     rows = {
         "score": _score(result),
         "episodes": f"{result['episodes']:,}",
-        "mean return": f"{result['mean_return']:.4g}",
+        "mean return": _figure(result["mean_return"]),
         "mean length": f"{result['mean_length']:.1f}",
         "ends": _ends(result),
     }
-    return rows | {name: f"{value:.4g}" for name, value in result["facts"].items()}
+    facts = result["facts"].items()
+    return rows | {name: _figure(value) for name, value in facts if name not in rows}
 
 
 def _rows(rows: dict[str, str]) -> Table:
