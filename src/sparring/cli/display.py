@@ -16,13 +16,13 @@ PLAIN_SECONDS = 5.0
 """The time between lines of progress where they cannot be redrawn."""
 
 
-def _console(stderr: bool) -> Console:
+def console(stderr: bool) -> Console:
     # Without markup, brackets in a user's names and paths stay text.
     return Console(stderr=stderr, markup=False, highlight=False, emoji=False)
 
 
 def complain(message: str) -> None:
-    _console(stderr=True).print(message, soft_wrap=True)
+    console(stderr=True).print(message, soft_wrap=True)
 
 
 @contextlib.contextmanager
@@ -38,14 +38,14 @@ def output(as_json: bool) -> Iterator[Callable[[Result, Layout], None]]:
         if as_json:
             print(json.dumps(result))
         else:
-            _console(stderr=False).print(layout(result))
+            console(stderr=False).print(layout(result))
 
 
 @contextlib.contextmanager
 def progress() -> Iterator[Callable[[Result], None]]:
-    console, latest, printed = _console(stderr=True), {}, -PLAIN_SECONDS
+    screen, latest, printed = console(stderr=True), {}, -PLAIN_SECONDS
     columns = BarColumn(20), TaskProgressColumn(), TextColumn("{task.description}", markup=False)
-    bar = Progress(*columns, console=console, transient=True, refresh_per_second=4)
+    bar = Progress(*columns, console=screen, transient=True, refresh_per_second=4)
     task = bar.add_task("starting", total=1)
 
     def watch(line: Result) -> None:
@@ -53,13 +53,13 @@ def progress() -> Iterator[Callable[[Result], None]]:
         latest.update(line)
         text = f"{line['steps']:,} steps  {line['seconds']:.0f} s"
         for label, key in (("return", "train/return"), ("score", "eval/score")):
-            text += f"  {label} {_figure(latest[key])}" if key in latest else ""
+            text += f"  {label} {figure(latest[key])}" if key in latest else ""
         bar.update(task, completed=line["share"], description=text)
-        if not console.is_terminal and line["seconds"] >= printed + PLAIN_SECONDS:
+        if not screen.is_terminal and line["seconds"] >= printed + PLAIN_SECONDS:
             printed = line["seconds"]
-            console.print(f"{line['share']:4.0%}  {text}")
+            screen.print(f"{line['share']:4.0%}  {text}")
 
-    with bar if console.is_terminal else contextlib.nullcontext():
+    with bar if screen.is_terminal else contextlib.nullcontext():
         yield watch
 
 
@@ -67,7 +67,7 @@ def evaluation(result: Result) -> Group:
     rows = _scores(result)
     if switched := result.get("after_switching"):
         rows["after switching"] = f"score {_score(switched)}; {_ends(switched)}"
-    return Group(_rows(rows), *map(_stage, result.get("joint_values", [])))
+    return Group(pairs(rows), *map(_stage, result.get("joint_values", [])))
 
 
 def run(result: Result) -> Table:
@@ -79,7 +79,7 @@ def run(result: Result) -> Table:
     own = {"run": result["run"], "recipe": result["recipe"], "trained": trained}
     if "held_out_accuracy" in result:
         own["held out"] = f"{result['held_out_accuracy']:.1%} of actions match the dataset"
-    return _rows(own | _scores(result) | others)
+    return pairs(own | _scores(result) | others)
 
 
 def standings(result: Result) -> Group:
@@ -87,8 +87,8 @@ def standings(result: Result) -> Group:
     cells: dict[str, dict[str, str]] = {}
     for pairing in result["pairings"]:
         low, high = pairing["interval"]
-        interval = "" if low is None else f"{_figure(low)} to {_figure(high)}\n"
-        cell = f"{_figure(pairing['score'])}\n{interval}{pairing['mean_length']:.1f} steps"
+        interval = "" if low is None else f"{figure(low)} to {figure(high)}\n"
+        cell = f"{figure(pairing['score'])}\n{interval}{pairing['mean_length']:.1f} steps"
         cells.setdefault(pairing["player"], {})[pairing["against"] or "score"] = cell
     caption = f"The score of the {result['sides'][0]}, its 95% interval, and the mean length."
     table = Table(caption=caption, show_lines=True)
@@ -99,11 +99,11 @@ def standings(result: Result) -> Group:
     rated = {
         name: f"{elo:+.0f} ± {margin:.0f}" for name, (elo, margin) in result["ratings"].items()
     }
-    return Group(table, "\nElo ratings, with 95% margins", _rows(rated)) if rated else Group(table)
+    return Group(table, "\nElo ratings, with 95% margins", pairs(rated)) if rated else Group(table)
 
 
 def recording(result: Result) -> Table:
-    return _rows({"dataset": result["dataset"], "steps": f"{result['steps']:,}", **_scores(result)})
+    return pairs({"dataset": result["dataset"], "steps": f"{result['steps']:,}", **_scores(result)})
 
 
 def catalogue(result: Result) -> Group:
@@ -116,7 +116,7 @@ def catalogue(result: Result) -> Group:
             lines += [f"{side}: " + ", ".join(f"script:{s}" for s in scripts)] if scripts else []
         games[names[0].partition("/")[0]] = "\n".join(lines)
     return Group(
-        "Games", _rows(games | result["outside"]), "\nAlgorithms", _rows(result["algorithms"])
+        "Games", pairs(games | result["outside"]), "\nAlgorithms", pairs(result["algorithms"])
     )
 
 
@@ -136,14 +136,14 @@ def _stage(stage: Result) -> Table:
     return table
 
 
-def _figure(value: float) -> str:
+def figure(value: float) -> str:
     return f"{value:.4g}" if abs(value) < 1000 else f"{value:.1f}"
 
 
 def _score(result: Result) -> str:
     low, high = result["interval"]
-    interval = "" if low is None else f"  (95% interval {_figure(low)} to {_figure(high)})"
-    return f"{_figure(result['score'])}{interval}"
+    interval = "" if low is None else f"  (95% interval {figure(low)} to {figure(high)})"
+    return f"{figure(result['score'])}{interval}"
 
 
 def _ends(result: Result) -> str:
@@ -154,15 +154,15 @@ def _scores(result: Result) -> dict[str, str]:
     rows = {
         "score": _score(result),
         "episodes": f"{result['episodes']:,}",
-        "mean return": _figure(result["mean_return"]),
+        "mean return": figure(result["mean_return"]),
         "mean length": f"{result['mean_length']:.1f}",
         "ends": _ends(result),
     }
     facts = result["facts"].items()
-    return rows | {name: _figure(value) for name, value in facts if name not in rows}
+    return rows | {name: figure(value) for name, value in facts if name not in rows}
 
 
-def _rows(rows: dict[str, str]) -> Table:
+def pairs(rows: dict[str, str]) -> Table:
     table = Table(box=None, show_header=False)
     table.add_column(style="bold", no_wrap=True)
     table.add_column(overflow="fold")

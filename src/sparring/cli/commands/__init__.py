@@ -1,0 +1,19 @@
+"""The commands. Their docstrings are the help text."""
+
+from cyclopts import App, Parameter
+
+from sparring.cli.commands import catalogue, evaluating, imitating, training
+
+app = App(
+    name="sparring",
+    help="Train game-playing agents, alone or in teams.",
+    default_parameter=Parameter(negative=(), show_default=False),
+    suppress_keyboard_interrupt=False,
+)
+app.command(training.train)
+app.command(training.resume)
+app.command(evaluating.evaluate, name="eval")
+app.command(evaluating.tournament)
+app.command(imitating.record)
+app.command(imitating.clone)
+app.command(catalogue.catalogue, name="list")
