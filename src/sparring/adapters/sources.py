@@ -14,8 +14,8 @@ import pettingzoo
 from pettingzoo.utils.conversions import aec_to_parallel
 
 from sparring.adapters import jaxmarl
-from sparring.adapters.host import starcraft
-from sparring.adapters.host.batch import Adapter, HostGame, close
+from sparring.adapters.host import atari, starcraft
+from sparring.adapters.host.batch import Adapter, HostGame, SerialBatch, close
 from sparring.adapters.host.gymnasium import GymnasiumCopy
 from sparring.adapters.host.pettingzoo import PettingZooCopy
 from sparring.adapters.host.smac import SmacCopy, speaks_smac
@@ -51,7 +51,8 @@ def is_outside(name: str) -> bool:
 
 def runs_code(name: str) -> bool:
     """Whether opening this game imports a module that its name chooses."""
-    return is_outside(name) and not re.fullmatch(rf"({'|'.join(_MAKERS)}):[^:]*", name)
+    listed = re.fullmatch(rf"({'|'.join(_MAKERS)}):[^:]*", name) or atari.is_atari(name)
+    return is_outside(name) and not listed
 
 
 def canonical(name: str) -> str:
@@ -65,6 +66,8 @@ def canonical(name: str) -> str:
     if name.startswith(UNNAMED):
         return name
     source = choose("kind of game", f"{source}:", [f"{kind}:" for kind in (*_MAKERS, "pettingzoo")])
+    if atari.is_atari(source + rest):
+        return atari.canonical(source + rest)
     if source == "gym:" and ":" not in rest:
         return choose("game", source + rest, [source + known for known in gymnasium.registry])
     return source + rest
@@ -92,6 +95,8 @@ def name_of(factory: Factory) -> str:
 
 def open_outside(name: str, options: dict[str, Any], factory: Factory | None = None) -> Playable:
     """Make one copy with `options` as keyword arguments, and see what it is."""
+    if factory is None and atari.is_atari(name):
+        return atari.open_game(name, options)
     make = functools.partial(_make, name, factory, options)
     env = make()
     if isinstance(env, Game):
@@ -106,7 +111,7 @@ def open_outside(name: str, options: dict[str, Any], factory: Factory | None = N
     except Exception as error:
         raise failure(f"{name} failed in its first reset", error) from error
     close(env)
-    return HostGame(spec, make, adapter)
+    return HostGame(spec, make, functools.partial(SerialBatch, spec, make, adapter))
 
 
 def _adapter(name: str, env: Any) -> Adapter:

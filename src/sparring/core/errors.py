@@ -2,9 +2,11 @@
 
 import contextlib
 import difflib
+import importlib
 import json
 import traceback
 from collections.abc import Iterable, Iterator
+from types import ModuleType
 
 
 class SparringError(Exception):
@@ -67,3 +69,13 @@ def blaming(what: str) -> Iterator[None]:
     else:
         return
     raise SparringError(f"Cannot use {what}: {reason.rstrip('.')}.")
+
+
+def extra(module: str, purpose: str, packages: str) -> ModuleType:
+    """Import an optional library, or say how to install its `packages`."""
+    try:
+        return importlib.import_module(module)
+    except ModuleNotFoundError as error:
+        raise SparringError(
+            f"{purpose} needs a package: python -m pip install {packages}"
+        ) from error

@@ -64,6 +64,9 @@ class HostBatch(Protocol):
     def interrupt(self) -> None:
         """Drop the open episodes, so that every copy stands on a final row."""
 
+    def picture(self) -> np.ndarray | None:
+        """The environment's own frame of the first copy, `[height, width, 3]`, if it draws one."""
+
     def close(self) -> None: ...
 
 

@@ -19,6 +19,7 @@ from sparring.engine.trainer import Trainer
 from sparring.learners import ALGORITHMS, CLONE
 from sparring.learners.clone import HELD_OUT_COPIES
 from sparring.nets.acting import TEACHER, greedy, reads_of
+from sparring.runs import samplers
 from sparring.runs.config import SELF, Config
 from sparring.runs.datasets.sources import Dataset
 from sparring.runs.players import Player, find_player, opponents
@@ -46,7 +47,8 @@ def build_trainer(config: Config, against: Player | None) -> Trainer:
         fixed = _pools(config, learners[config.side.name])
     if config.algo == CLONE or run.dataset or run.teacher:
         return _cloning_trainer(config, learners, fixed)
-    return Trainer(game, learners, fixed, config.weights, run.copies, run.seed)
+    source = samplers.source(config) if run.samplers else open_collector
+    return Trainer(game, learners, fixed, config.weights, run.copies, run.seed, source)
 
 
 def _pools(config: Config, learner: Learner) -> dict[str, Policy]:

@@ -47,6 +47,8 @@ class RunSettings:
     pool: Annotated[int, Interval(ge=1, le=64)] = 8
     dataset: str | None = None
     teacher: str | None = None
+    samplers: Annotated[int, Interval(ge=0, le=1024)] = 0
+    ray: str = "local"
     checkpoint_seconds: NonNegative = 30.0
 
     @property

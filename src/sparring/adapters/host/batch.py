@@ -25,24 +25,24 @@ class HostGame:
 
     spec: GameSpec
     make: Callable[[], Any]
-    adapter: Adapter
-
-    def open(self, copies: int, reads: Reads) -> HostBatch:
-        return SerialBatch(self, copies, reads)
+    """Gives one environment, as its own library would."""
+    open: Callable[[int, Reads], HostBatch]
+    """Gives a batch of that many copies."""
 
     def scripts(self, group: str) -> dict[str, Policy]:
         return {}
 
 
 class SerialBatch:
-    def __init__(self, game: HostGame, copies: int, reads: Reads) -> None:
-        self.spec = game.spec
-        self.row = blank_row(game.spec, reads, copies)
-        self.groups = game.spec.groups
-        self.copies = [game.adapter(game.make(), game.spec, self.row, i) for i in range(copies)]
+    def __init__(
+        self, spec: GameSpec, make: Callable[[], Any], adapter: Adapter, copies: int, reads: Reads
+    ) -> None:
+        self.spec, self.groups = spec, spec.groups
+        self.row = blank_row(spec, reads, copies)
+        self.copies = [adapter(make(), spec, self.row, index) for index in range(copies)]
         if len({id(getattr(copy.env, "unwrapped", copy.env)) for copy in self.copies}) < copies:
             raise SparringError(
-                f"{game.spec.name} returns the same environment on every call. "
+                f"{spec.name} returns the same environment on every call. "
                 "It must make a new one each time."
             )
 
@@ -76,6 +76,10 @@ class SerialBatch:
         self.row.end.fill(1)
         for view in self.row.views.values():
             view.acts.fill(False)
+
+    def picture(self) -> np.ndarray | None:
+        render = getattr(self.copies[0].env, "render", None)
+        return render() if render else None
 
     def close(self) -> None:
         for copy in self.copies:

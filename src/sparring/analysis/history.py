@@ -1,0 +1,39 @@
+"""A run's metrics, read back."""
+
+import json
+from dataclasses import dataclass
+
+import numpy as np
+
+from sparring.runs.folder import Folder
+
+
+@dataclass(frozen=True)
+class History:
+    lines: list[dict[str, float]]
+    damaged: int
+    """How many lines could not be read, such as the last of a run that was killed."""
+
+    @staticmethod
+    def read(folder: Folder) -> "History":
+        texts = folder.metrics.read_bytes().splitlines() if folder.metrics.is_file() else []
+        lines = [_parsed(text) for text in texts if text.strip()]
+        return History([line for line in lines if line], lines.count(None))
+
+    @property
+    def names(self) -> list[str]:
+        return list(dict.fromkeys(name for line in self.lines for name in line))
+
+    def series(self, name: str, by: str = "steps") -> tuple[np.ndarray, np.ndarray]:
+        """The values of `by`, and of the metric, on the lines that have it."""
+        pairs = [(line[by], line[name]) for line in self.lines if name in line]
+        at, values = np.array(pairs, float).reshape(-1, 2).T
+        return at, values
+
+
+def _parsed(text: bytes) -> dict[str, float] | None:
+    try:
+        line = {name: float(value) for name, value in json.loads(text).items()}
+    except (ValueError, TypeError, AttributeError):
+        return None
+    return line if {"steps", "seconds"} <= line.keys() else None
