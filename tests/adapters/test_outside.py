@@ -124,15 +124,15 @@ ONE = envs.Probe()
 @pytest.mark.parametrize(
     ("game", "message"),
     [
-        (broken(observation_space=spaces.Dict(note=spaces.Text(5))), "'note'.* Text"),
-        (broken(action_space=spaces.MultiBinary(2)), "MultiBinary.* not supported"),
+        (broken(reset=lambda self: np.ones(2)), "old Gym.*GymV21"),
+        (broken(step=lambda self, action: (np.ones(2), 0, False, {})), "old Gym.*truncated"),
+        (type("Env", (), {"__module__": "gym.core"}), "old Gym"),
         (broken(observe=lambda self: np.ones(3)), r"shape \(3,\), but its space has \(2,\)"),
         (broken(pay=lambda self, action: 1 / 0), r"step 1 .*ZeroDivisionError.*test_outside\.py"),
         (broken(reset=lambda self, seed: np.ones(2)), r"\(observation, info\)"),
         (broken(info=lambda self: {"action_mask": [self.time < 2, 0]}), "no legal action.*step 2"),
         (lambda: ONE, "same environment"),
         (lambda: gymnasium.make_vec("CartPole-v1", 2), "a single gymnasium.Env"),
-        ("pettingzoo:pettingzoo.classic.tictactoe_v3", "turn-based"),
         ("pettingzoo:no_such_module", "No module named 'no_such_module'"),
         ("nowhere.py:make", "no file"),
         (f"{runs.ENVS}:Ech", "Did you mean 'Echo'"),

@@ -11,7 +11,7 @@ import numpy as np
 from gymnasium import spaces as gym_spaces
 from jaxtyping import Array, PRNGKeyArray
 
-from sparring.adapters.host import spaces
+from sparring.adapters.host import sides, spaces
 from sparring.core.data import Outcome, Tree, View
 from sparring.core.errors import SparringError, choose
 from sparring.core.protocols import Policy
@@ -64,9 +64,9 @@ class JaxMarlGame(eqx.Module):
                 side.any() for side in jnp.split(inner.state.unit_alive, [self.env.num_allies])
             )
             cut, facts = ours & theirs, {"won": ours & ~theirs}
-        end = dones["__all__"] * jnp.where(cut, spaces.TIMEOUT, spaces.TERMINATED)
+        end = dones["__all__"] * jnp.where(cut, sides.TIMEOUT, sides.TERMINATED)
         # Where the clock marks every agent as done, those who were alive are cut and not dead.
-        by_clock = (end == spaces.TIMEOUT) & (not _is_smax(self.env))
+        by_clock = (end == sides.TIMEOUT) & (not _is_smax(self.env))
         done = {a: world.done[a] | (dones[a] & ~by_clock) for a in self.env.agents}
         terms = {
             group.name: {"env": jnp.stack([jnp.reshape(rewards[a], ()) for a in group.agents])}
@@ -121,7 +121,7 @@ def _describe(env: Any, name: str) -> GameSpec:
     state = Field(obs[STATE].shape) if STATE in obs else None
     # JaxMARL compares its clock before it moves it on, so an episode can run one step over.
     limit = int(env.max_steps) + 1 if hasattr(env, "max_steps") else None
-    spec = spaces.outside_spec(name, spaces.grouped(kinds), state, limit)
+    spec = sides.outside_spec(name, kinds, state, limit)
     if not _is_smax(env):
         return spec
     side = dataclasses.replace(spec.sides[0], shared_reward=True, score="won")

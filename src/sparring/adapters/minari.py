@@ -9,8 +9,9 @@ from typing import Any
 import numpy as np
 
 from sparring.adapters.host import spaces
-from sparring.core.errors import SparringError, blaming, failure
-from sparring.core.spaces import find_mask
+from sparring.core.errors import SparringError, blaming, extra, failure
+from sparring.core.nesting import flatten
+from sparring.core.spaces import Action, find_mask
 from sparring.core.specs import GroupSpec, SideSpec
 
 BATCH = 32
@@ -69,9 +70,17 @@ def _arrays(dataset: Any, numbers: range, group: GroupSpec) -> dict[str, np.ndar
     masks = [find_mask(episode.observations, episode.infos) for episode in episodes]
     if group.masked and all(mask is not None for mask in masks):
         parts["mask"] = [mask[:-1] for mask in masks]
-    parts["action"] = [episode.actions for episode in episodes]
+    parts["action"] = [_flat(group.action, episode.actions, len(episode)) for episode in episodes]
     parts["lengths"] = [[len(episode)] for episode in episodes]
     return {name: np.concatenate(values) for name, values in parts.items()}
+
+
+def _flat(action: Action, actions: Any, steps: int) -> np.ndarray:
+    return (
+        flatten(action.parts, actions, steps).reshape(steps, *action.axes)
+        if action.parts
+        else actions
+    )
 
 
 def _metadata(path: Path) -> dict[str, Any]:
@@ -80,10 +89,4 @@ def _metadata(path: Path) -> dict[str, Any]:
 
 
 def _library() -> Any:
-    try:
-        import minari
-    except ModuleNotFoundError as error:
-        raise SparringError(
-            'Minari datasets need a package: python -m pip install "minari[hdf5]" pillow'
-        ) from error
-    return minari
+    return extra("minari", "A Minari dataset", '"minari[hdf5]"')

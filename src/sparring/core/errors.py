@@ -2,8 +2,10 @@
 
 import contextlib
 import difflib
+import functools
 import importlib
 import json
+import logging
 import traceback
 from collections.abc import Iterable, Iterator
 from types import ModuleType
@@ -79,3 +81,9 @@ def extra(module: str, purpose: str, packages: str) -> ModuleType:
         raise SparringError(
             f"{purpose} needs a package: python -m pip install {packages}"
         ) from error
+
+
+@functools.cache
+def notice(message: str) -> None:
+    """Tell the user once, though a game is opened several times."""
+    logging.getLogger("sparring").warning(message)

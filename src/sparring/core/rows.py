@@ -4,6 +4,7 @@ import numpy as np
 
 from sparring.core.data import Array, Reads, Row, View
 from sparring.core.errors import SparringError
+from sparring.core.spaces import has_move
 from sparring.core.specs import GameSpec
 
 Weights = dict[str, np.ndarray]
@@ -40,10 +41,13 @@ def paid(terms: dict[str, Array], weights: Weights) -> dict[str, Array]:
 
 def check(spec: GameSpec, rows: Row) -> None:
     """Refuse rows, `[..., copy]`, with a number that is not finite or an agent that cannot act."""
+    actions = {group.name: group.action for group in spec.groups}
     for name, view in rows.views.items():
         for field, values in (*view.obs.items(), ("reward", rows.terms[name])):
             _check_finite(spec, rows, values, field, name)
-        if view.mask is not None and (stuck := view.acts & ~view.mask.any(-1)).any():
+        if view.mask is None:
+            continue
+        if (stuck := view.acts & ~has_move(actions[name], view.mask)).any():
             where = _place(spec, rows, np.argwhere(stuck)[0], name)
             raise SparringError(f"{spec.name} gave an action mask with no legal action {where}.")
     if rows.state is not None:

@@ -1,14 +1,17 @@
 """What an agent observes and what it can do, and how an environment's own values map to them."""
 
+import dataclasses
 import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from itertools import pairwise
+from typing import Any, ClassVar
 
 import numpy as np
 
 from sparring.core.errors import SparringError
+from sparring.core.nesting import Part, Parts, assemble, follow
 
 MASK = "action_mask"
 """The key under which observations and infos hold the legal actions."""
@@ -32,6 +35,8 @@ class Field:
     """A list of like things, `[entity, feature]`, which `net.entities` encodes with one layer."""
     channels_first: bool = False
     """For a picture that comes as `[channel, height, width]`."""
+    scale: float = 1.0
+    """What brings a picture of floats to between 0 and 1."""
 
     @cached_property
     def name(self) -> str:
@@ -44,9 +49,7 @@ class Field:
 
     def read(self, observation: Any) -> Any:
         """This field's part of an environment's own observation."""
-        for key in self.path:
-            observation = observation[key]
-        return observation
+        return follow(observation, self.path)
 
     def checked(self, observation: Any) -> np.ndarray:
         """`read` as an array, refusing an observation that does not fit."""
@@ -67,10 +70,21 @@ class Discrete:
 
     count: int
     start: int = 0
+    parts: Parts = dataclasses.field(default=(), repr=False)
+    """Where the environment wants the number, if not bare."""
+
+    axes: ClassVar[tuple[int, ...]] = ()
+    """The shape of a policy's action."""
+
+    def numbers(self, actions: Any) -> Any:
+        """A policy's actions in the environment's units. Takes NumPy and JAX arrays."""
+        return actions + self.start
 
     def to_env(self, actions: np.ndarray) -> list[Any]:
         """A batch of a policy's actions, as the environment takes them."""
-        return (actions + self.start).tolist()
+        if self.parts:
+            return assemble(self.parts, self.numbers(actions)[:, None])
+        return self.numbers(actions).tolist()
 
 
 @dataclass(frozen=True)
@@ -81,14 +95,23 @@ class Continuous:
     high: tuple[float, ...]
     shape: tuple[int, ...]
     dtype: str = "float32"
+    parts: Parts = dataclasses.field(default=(), repr=False)
+    """Where the environment wants the numbers, if not in one array."""
 
     @property
     def count(self) -> int:
         return len(self.low)
 
+    @property
+    def axes(self) -> tuple[int, ...]:
+        return (self.count,)
+
+    def numbers(self, actions: Any) -> Any:
+        return self.stretch(actions)
+
     def to_env(self, actions: np.ndarray) -> list[Any]:
-        """A batch of a policy's actions, as the environment takes them."""
-        return list(self.stretch(actions).astype(self.dtype).reshape(-1, *self.shape))
+        parts = self.parts or (Part((), self.shape, self.dtype, 0),)
+        return assemble(parts, self.stretch(actions))
 
     def stretch(self, actions: Any) -> Any:
         """Flat actions within the bounds. Takes NumPy and JAX arrays."""
@@ -113,7 +136,60 @@ class Continuous:
         return low, high, np.clip((first + last) / 2, low, high), (last - first) / 2
 
 
-Action = Discrete | Continuous
+@dataclass(frozen=True)
+class Compound:
+    """Several choices at once, and perhaps a box. A policy gives them as floats, choices first."""
+
+    choices: tuple[Discrete, ...]
+    box: Continuous | None
+    parts: Parts = dataclasses.field(repr=False)
+
+    @property
+    def count(self) -> int:
+        """The size of a mask: each choice's options in turn, then the box's dimensions."""
+        return sum(one.count for one in (*self.choices, self.box) if one)
+
+    @property
+    def axes(self) -> tuple[int, ...]:
+        return (len(self.choices) + (self.box.count if self.box else 0),)
+
+    @property
+    def spans(self) -> list[slice]:
+        """Each choice's stretch of a mask."""
+        edges = np.cumsum([0, *(choice.count for choice in self.choices)]).tolist()
+        return [slice(*pair) for pair in pairwise(edges)]
+
+    def numbers(self, actions: Any) -> Any:
+        starts, at = np.array([choice.start for choice in self.choices]), len(self.choices)
+        rest = [self.box.stretch(actions[..., at:])] if self.box else []
+        return actions.__array_namespace__().concat([actions[..., :at] + starts, *rest], axis=-1)
+
+    def to_env(self, actions: np.ndarray) -> list[Any]:
+        return assemble(self.parts, self.numbers(actions))
+
+
+Action = Discrete | Continuous | Compound
+
+
+def flat_mask(action: Action, mask: Any) -> Any:
+    """An environment's mask as `action.count` flags. That of several choices may be nested."""
+    if not isinstance(action, Compound):
+        return mask
+    nested = isinstance(mask, Mapping)
+    pieces = [follow(mask, part.path) for part in action.parts if part.picks] if nested else mask
+    return np.append(_unnested(pieces), np.ones(action.box.count if action.box else 0))
+
+
+def has_move(action: Action, mask: np.ndarray) -> np.ndarray:
+    """Whether each of a batch of masks leaves something to do."""
+    spans = action.spans if isinstance(action, Compound) else [slice(None)]
+    return np.all([mask[..., span].any(-1) for span in spans], 0)
+
+
+def _unnested(mask: Any) -> np.ndarray:
+    if isinstance(mask, tuple | list):
+        return np.concatenate([_unnested(piece) for piece in mask])
+    return np.ravel(mask)
 
 
 def find_mask(observation: Any, info: Any, method: Callable[[], Any] | None = None) -> Any:

@@ -64,6 +64,10 @@ class GameSpec:
     """The most steps in an episode, if known."""
     symmetric: bool = False
     """Whether all sides see and act from their own point of view, so that a policy plays any."""
+    turns: bool = False
+    """Whether agents act one at a time."""
+    rotates: bool = False
+    """Whether the sides change seats from episode to episode, so that a policy learns them all."""
 
     @property
     def groups(self) -> tuple[GroupSpec, ...]:

@@ -11,7 +11,6 @@ from sparring.core.errors import SparringError
 from sparring.core.protocols import Policy
 from sparring.core.rows import Weights, blank_row, check, paid
 from sparring.core.seeds import next_seeds
-from sparring.core.spaces import Continuous
 from sparring.engine.decider import Decider
 from sparring.maths.trees import take
 from sparring.nets.acting import blank_memory
@@ -26,7 +25,7 @@ class HostCollector:
         self.spec, self.weights = game.spec, weights
         self.reads, self.copies, self.rollout = reads, copies, rollout
         self.batch = game.open(copies, reads)
-        self.wary = any(g.masked or isinstance(g.action, Continuous) for g in self.spec.groups)
+        self.wary = any(g.masked or g.action.axes for g in self.spec.groups)
         """Whether a bad row could lead to a bad action. If not, one check a chunk is enough."""
 
     def restart(

@@ -7,6 +7,7 @@ from sparring.core.data import Tree
 from sparring.core.errors import DivergenceError, Interrupted, SparringError
 from sparring.engine.clock import Clock
 from sparring.engine.evaluation import Evaluation
+from sparring.engine.hooks import Hook, Report
 from sparring.engine.judge import Judge
 from sparring.engine.position import Position
 from sparring.engine.tally import Tally
@@ -45,7 +46,9 @@ class Loop:
         position: Position,
         clock: Clock,
         checkpoint_seconds: float,
+        callback: Hook | None = None,
     ) -> None:
+        self.callback = callback
         self.trainer, self.judges, self.recorder = trainer, judges, recorder
         self.position, self.clock, self.checkpoint_seconds = position, clock, checkpoint_seconds
         self.tallies = {
@@ -119,6 +122,10 @@ class Loop:
             self._log()
         if passed(SNAPSHOTS):
             self.recorder.snapshot(self.trainer.kept(), position.steps)
+        if self.callback:
+            metrics = dict(round_.metrics[self.trainer.side.name])
+            report = Report(position.rounds, position.steps, position.seconds, metrics, episodes)
+            position.over = bool(self.callback(report))
 
     def _review(self) -> None:
         position, lead, began = self.position, self.judges[0], self.clock.seconds()

@@ -16,6 +16,7 @@ from sparring.core.rows import Weights
 from sparring.core.seeds import Purpose, episode_seeds
 from sparring.engine.collect import Collector, open_collector
 from sparring.engine.episodes import Episodes, Ledger
+from sparring.engine.hooks import Shaping
 from sparring.engine.pool import Pool
 from sparring.maths.keys import derive
 from sparring.nets.acting import reads_of
@@ -49,7 +50,9 @@ class Trainer:
         copies: int,
         seed: int,
         open_source: Callable[..., Collector] = open_collector,
+        shaping: Shaping | None = None,
     ) -> None:
+        self.shaping = shaping
         self.spec, self.fixed, self.seed = game.spec, dict(fixed), seed
         self.side = self.spec.side(next(iter(learners)))
         self.learners = _on_device(dict(learners))
@@ -110,12 +113,15 @@ class Trainer:
             if isinstance(rival, Pool):
                 self.fixed[group] = rival.refreshed(own[rival.source], progress)
         chunk = self.collector.collect(self.fixed | own, draw, pulse)
+        chunk, shaped = self.shaping(chunk) if self.shaping else (chunk, None)
         self.learning, reports = _update(
             self.learners, self.learning, chunk, np.float32(progress), draw
         )
         end = np.asarray(chunk.rows.end)
         episodes = {side: one.record(chunk.rows, end[1:] > 0) for side, one in self.ledgers.items()}
         metrics = jax.tree.map(lambda value: float(np.asarray(value)), reports)
+        if shaped is not None:
+            metrics[self.side.name]["shaping"] = shaped
         for side, report in metrics.items():
             if broken := [name for name, value in report.items() if not np.isfinite(value)]:
                 raise DivergenceError(

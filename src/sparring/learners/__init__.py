@@ -1,14 +1,17 @@
 """The algorithms, by the names that users type."""
 
+import dataclasses
 import functools
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, get_args
 
 import numpy as np
 
+from sparring.core import user_code
+from sparring.core.errors import SparringError, choose
 from sparring.core.protocols import Learner, Policy
-from sparring.core.spaces import Continuous, Discrete
+from sparring.core.spaces import Action, Continuous, Discrete
 from sparring.core.specs import GameSpec, GroupSpec, SideSpec
 from sparring.learners.clone import Clone, CloneSettings
 from sparring.learners.ddpg import DDPG, DDPGSettings, TD3Settings
@@ -34,6 +37,8 @@ class Algorithm:
     policy: Callable[[np.random.Generator, GroupSpec, Any], Policy]
     """Makes an untrained policy, into which a policy file's arrays fit."""
     actions: tuple[type, ...]
+    presets: str = ""
+    """For a user's own algorithm: the built-in one whose preset layers it takes."""
 
     def continues(self, parent: "Algorithm") -> bool:
         """Whether it can start from the parent's policy. Q learning can take an actor's encoder."""
@@ -45,7 +50,7 @@ class Algorithm:
 
 def _ppo(summary: str, central: bool) -> Algorithm:
     make = functools.partial(PPO, central=central)
-    return Algorithm(summary, PPOSettings, NetSettings, make, Actor, (Discrete, Continuous))
+    return Algorithm(summary, PPOSettings, NetSettings, make, Actor, get_args(Action))
 
 
 def _q(summary: str, settings: type) -> Algorithm:
@@ -79,6 +84,32 @@ ALGORITHMS = {
         NetSettings,
         Clone,
         Actor,
-        (Discrete, Continuous),
+        get_args(Action),
     ),
 }
+
+
+def algorithm_name(name: str) -> str:
+    """As a run stores it: in its listed letter case, or as `FILE.py:NAME` with a full path."""
+    return (
+        user_code.pinned(name)
+        if user_code.names_code(name)
+        else choose("algorithm", name, ALGORITHMS)
+    )
+
+
+def find_algorithm(name: str) -> Algorithm:
+    if not user_code.names_code(name):
+        return ALGORITHMS[algorithm_name(name)]
+    if not isinstance(found := user_code.find(name), Algorithm):
+        raise SparringError(f"{name} must be a sparring.learners.Algorithm.")
+    return found
+
+
+def preset_name(name: str) -> str:
+    return find_algorithm(name).presets or name
+
+
+def variant(of: str, **changes: Any) -> Algorithm:
+    """A built-in algorithm with other parts, such as `settings` or `net`, and the same presets."""
+    return dataclasses.replace(find_algorithm(of), presets=algorithm_name(of), **changes)

@@ -14,7 +14,6 @@ from jaxtyping import Array, PRNGKeyArray
 from sparring.core.data import Chunk, Reads, Tree, View
 from sparring.core.ranges import Count, Fraction, NonNegative, Positive
 from sparring.core.rows import blank_row
-from sparring.core.spaces import Continuous
 from sparring.core.specs import GameSpec, SideSpec
 from sparring.learners.descent import ADAM, descend
 from sparring.learners.replay import Entry, Replay, capacity, slim
@@ -70,7 +69,9 @@ def scores(actor: Actor, memory: Memory, view: View, first: Array, label: Array)
     if isinstance(guess, Categorical):
         hit = guess.logits.argmax(-1) == label
     else:
-        hit = jnp.abs(jnp.clip(guess.mean, -1, 1) - label).max(-1) <= 0.1
+        likeliest = guess.sample(jax.random.key(0), noise=0)
+        steers = np.arange(label.shape[-1]) >= len(actor.head.counts)
+        hit = jnp.abs(jnp.where(steers, likeliest.clip(-1, 1), likeliest) - label).max(-1) <= 0.1
     each = -guess.log_probability(label), guess.entropy(), hit
     return jnp.stack([mean_where(values, view.acts) for values in each])
 
@@ -100,7 +101,7 @@ class Clone(eqx.Module):
         actors = {group.name: Actor(rng, group, self.net) for group in self.side.groups}
         taught, labels = copies - HELD_OUT_COPIES, {}
         for group in self.side.groups:
-            vector = (group.action.count,) * isinstance(group.action, Continuous)
+            vector = group.action.axes
             labels[group.name] = np.zeros((taught, group.size, *vector), "f" if vector else "i")
         row = slim(blank_row(self.spec, self.reads, taught), self.reads)
         entry = Entry(

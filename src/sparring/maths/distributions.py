@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 from jaxtyping import Array, Bool, Float, Int, PRNGKeyArray
 
 # Finite, so that an agent with no legal action still gives finite losses and gradients.
@@ -64,3 +65,45 @@ class Gaussian(NamedTuple):
         log_ratio = self.log_deviation - other.log_deviation
         distance = (self.mean - other.mean) * jnp.exp(-other.log_deviation)
         return jnp.sum((jnp.exp(2 * log_ratio) + distance**2 - 1) / 2 - log_ratio, -1)
+
+
+class Product(NamedTuple):
+    """Independent choices, and perhaps a box. An action is their floats in that order."""
+
+    choices: Categorical
+    """`[..., choice, option]`, padded with forbidden options."""
+    box: Gaussian | None
+
+    @staticmethod
+    def of(
+        output: Array, mask: Array | None, counts: tuple[int, ...], log_deviation: Array | None
+    ) -> "Product":
+        """From each choice's logits in turn, and then the box's means."""
+        options, total = np.arange(max(counts)), sum(counts)
+        real = options < np.array(counts)[:, None]
+        places = np.where(real, np.cumsum((0, *counts[:-1]))[:, None] + options, 0)
+        choices = Categorical(masked(masked(output, mask)[..., places], jnp.asarray(real)))
+        if log_deviation is None:
+            return Product(choices, None)
+        return Product(choices, Gaussian(*jnp.broadcast_arrays(output[..., total:], log_deviation)))
+
+    def sample(self, key: PRNGKeyArray, noise: Array | float = 1.0) -> Array:
+        picked = self.choices.sample(key, noise).astype(jnp.float32)
+        if self.box is None:
+            return picked
+        return jnp.concatenate([picked, self.box.sample(jax.random.fold_in(key, 1), noise)], -1)
+
+    def log_probability(self, action: Array) -> Float[Array, "*batch"]:
+        at = self.choices.logits.shape[-2]
+        total = self.choices.log_probability(action[..., :at]).sum(-1)
+        return total + self.box.log_probability(action[..., at:]) if self.box else total
+
+    def entropy(self) -> Float[Array, "*batch"]:
+        return self.choices.entropy().sum(-1) + (self.box.entropy() if self.box else 0)
+
+    def divergence(self, other: "Product") -> Float[Array, "*batch"]:
+        total = self.choices.divergence(other.choices).sum(-1)
+        return total + self.box.divergence(other.box) if self.box and other.box else total
+
+
+Distribution = Categorical | Gaussian | Product

@@ -10,8 +10,8 @@ from jaxtyping import Array, Bool, PRNGKeyArray
 
 from sparring.core.data import Reads, Tree, View
 from sparring.core.protocols import Policy
-from sparring.core.spaces import Action, Discrete
-from sparring.maths.distributions import Categorical, masked
+from sparring.core.spaces import Action, Continuous, Discrete
+from sparring.maths.distributions import Categorical, Product, masked
 from sparring.maths.trees import zero_where
 
 TEACHER = "/teacher"
@@ -68,10 +68,17 @@ class RandomPlay(eqx.Module):
         return ()
 
     def __call__(self, memory: Tree, view: View, key: PRNGKeyArray) -> tuple[Array, Tree, Tree]:
-        shape = (*view.acts.shape, self.action.count)
-        if isinstance(self.action, Discrete):
+        action, shape = self.action, (*view.acts.shape, self.action.count)
+        if isinstance(action, Discrete):
             return Categorical(masked(jnp.zeros(shape), view.mask)).sample(key), memory, {}
-        return jax.random.uniform(key, shape, minval=-1, maxval=1), memory, {}
+        uniform = jax.random.uniform(key, shape, minval=-1, maxval=1)
+        if isinstance(action, Continuous):
+            return uniform, memory, {}
+        counts = tuple(choice.count for choice in action.choices)
+        picked = Product.of(jnp.zeros(shape), view.mask, counts, None).sample(
+            jax.random.fold_in(key, 1)
+        )
+        return jnp.concatenate([picked, uniform[..., sum(counts) :]], -1), memory, {}
 
     def greedy(self) -> Self:
         return self

@@ -9,9 +9,9 @@ import numpy as np
 from jaxtyping import Array, Float, PRNGKeyArray
 
 from sparring.core.data import Tree, View
-from sparring.core.spaces import Continuous
+from sparring.core.spaces import Action, Compound, Continuous
 from sparring.core.specs import GroupSpec
-from sparring.maths.distributions import Categorical, Gaussian, masked
+from sparring.maths.distributions import Categorical, Distribution, Gaussian, Product, masked
 from sparring.maths.trees import replaced
 from sparring.nets.convolution import Input
 from sparring.nets.layers import Dense, arrays, dense
@@ -27,12 +27,27 @@ class Memory(NamedTuple):
 
 
 class Head(eqx.Module):
-    """Categorical over the legal actions, or Gaussian with a deviation that ignores the input."""
+    """Logits of the legal actions, a Gaussian whose deviation ignores the input, or both."""
 
     output: Dense
     log_deviation: Float[Array, "*agent action"] | None
+    counts: tuple[int, ...] = eqx.field(static=True, default=())
+    """The options of each choice in a compound action."""
 
-    def __call__(self, features: Array, mask: Array | None) -> Categorical | Gaussian:
+    @staticmethod
+    def of(output: Dense, action: Action, deviation: float) -> "Head":
+        choices, box = (
+            (action.choices, action.box) if isinstance(action, Compound) else ((), action)
+        )
+        log_deviation = None
+        if isinstance(box, Continuous):
+            shape = (*output.bias.shape[:-1], box.count)
+            (log_deviation,) = arrays(np.full(shape, math.log(deviation)))
+        return Head(output, log_deviation, tuple(choice.count for choice in choices))
+
+    def __call__(self, features: Array, mask: Array | None) -> Distribution:
+        if self.counts:
+            return Product.of(self.output(features), mask, self.counts, self.log_deviation)
         if self.log_deviation is None:
             return Categorical(masked(self.output(features), mask))
         return Gaussian(self.output(features), self.log_deviation)
@@ -41,7 +56,9 @@ class Head(eqx.Module):
         """A head with the same likeliest action, whose samples stray further from it."""
         if self.log_deviation is None:
             return jax.tree.map(lambda leaf: leaf / temperature, self)
-        return Head(self.output, self.log_deviation + math.log(temperature))
+        logit = np.arange(self.output.bias.shape[-1]) < sum(self.counts)
+        output = jax.tree.map(lambda leaf: leaf / np.where(logit, temperature, 1), self.output)
+        return Head(output, self.log_deviation + math.log(temperature), self.counts)
 
 
 class Actor(eqx.Module):
@@ -59,15 +76,12 @@ class Actor(eqx.Module):
         self.senses = Senses(group.observation, group.size, net)
         self.trunk = Trunk(rng, self.senses.width, net, sets, self.senses.pictures)
         output = dense(rng, self.trunk.width, group.action.count, 0.01, sets)
-        self.noise, log_deviation = arrays(
-            np.ones(()), np.full(output.bias.shape, math.log(deviation))
-        )
-        self.head = Head(output, log_deviation if isinstance(group.action, Continuous) else None)
+        self.head, (self.noise,) = Head.of(output, group.action, deviation), arrays(np.ones(()))
 
     def memory(self, copies: int) -> Memory:
         return Memory(self.senses.memory(copies), self.trunk.memory(copies, self.senses.agents))
 
-    def think(self, memory: Memory, view: View) -> tuple[Memory, Categorical | Gaussian]:
+    def think(self, memory: Memory, view: View) -> tuple[Memory, Distribution]:
         frames, x = self.senses(memory.frames, view.obs, view.acts)
         hidden, features = self.trunk(memory.hidden, x, view.acts)
         return Memory(frames, hidden), self.head(features, view.mask)

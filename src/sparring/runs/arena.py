@@ -8,6 +8,7 @@ import numpy as np
 
 from sparring import games
 from sparring.adapters import sources
+from sparring.adapters.host.workers import Hosting
 from sparring.adapters.sources import Factory, Playable
 from sparring.core.errors import SparringError, choose
 from sparring.core.rows import Weights
@@ -24,6 +25,7 @@ class Arena:
     rewards: dict[str, float]
     """The weight of every reward term."""
     factory: Factory | None
+    hosting: Hosting
 
     @property
     def weights(self) -> Weights:
@@ -39,7 +41,9 @@ class Arena:
     def changed(self, options: Table) -> "Arena":
         if not options:
             return self
-        return open_arena(self.name, self.options | options, self.rewards, self.factory)
+        return open_arena(
+            self.name, self.options | options, self.rewards, self.factory, self.hosting
+        )
 
 
 def identify(game: str | Factory) -> tuple[str, Factory | None]:
@@ -52,17 +56,24 @@ def identify(game: str | Factory) -> tuple[str, Factory | None]:
     return (sources.canonical(name) if sources.is_outside(name) else games.find(name)[0]), None
 
 
-def open_arena(name: str, options: Table, rewards: Table, factory: Factory | None = None) -> Arena:
+def open_arena(
+    name: str,
+    options: Table,
+    rewards: Table,
+    factory: Factory | None = None,
+    hosting: Hosting | None = None,
+) -> Arena:
     game: Playable
+    hosting = hosting or Hosting()
     if sources.is_outside(name):
-        game = sources.open_outside(name, options, factory)
+        game = sources.open_outside(name, options, factory, hosting)
     else:
         family = games.find(name)[1]
         settings: object = tables.build(family.options, options, "game")
         game, options = family.make(name, settings), tables.as_table(settings)
         # By their full paths, so that the run can go on from any working directory.
         options |= {key: str(path.resolve()) for key, path in _files(options).items()}
-    return Arena(name, game, options, weighted(game.spec, rewards), factory)
+    return Arena(name, game, options, weighted(game.spec, rewards), factory, hosting)
 
 
 def weighted(spec: GameSpec, rewards: Table) -> dict[str, float]:

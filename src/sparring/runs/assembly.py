@@ -12,11 +12,12 @@ from sparring.core.protocols import Learner, Policy
 from sparring.core.rows import Weights
 from sparring.engine.collect import open_collector
 from sparring.engine.evaluation import Evaluator
+from sparring.engine.hooks import Shaping
 from sparring.engine.judge import Judge
 from sparring.engine.lessons import Lessons, Library
 from sparring.engine.pool import Pool
 from sparring.engine.trainer import Trainer
-from sparring.learners import ALGORITHMS, CLONE
+from sparring.learners import CLONE, find_algorithm
 from sparring.learners.clone import HELD_OUT_COPIES
 from sparring.nets.acting import TEACHER, greedy, reads_of
 from sparring.runs import samplers
@@ -34,7 +35,7 @@ EVALUATION_ROLLOUT = 32
 def build_trainer(config: Config, against: Player | None) -> Trainer:
     game, run, learners = config.arena.game, config.run, {}
     for role in config.roles:
-        learners[role.side.name] = ALGORITHMS[role.algo].make(
+        learners[role.side.name] = find_algorithm(role.algo).make(
             game.spec, role.side, role.settings, role.net
         )
         if getattr(role.settings, "anchor", 0) and not run.start_from:
@@ -48,7 +49,8 @@ def build_trainer(config: Config, against: Player | None) -> Trainer:
     if config.algo == CLONE or run.dataset or run.teacher:
         return _cloning_trainer(config, learners, fixed)
     source = samplers.source(config) if run.samplers else open_collector
-    return Trainer(game, learners, fixed, config.weights, run.copies, run.seed, source)
+    shaping = Shaping(run.shaping, config.side) if run.shaping else None
+    return Trainer(game, learners, fixed, config.weights, run.copies, run.seed, source, shaping)
 
 
 def _pools(config: Config, learner: Learner) -> dict[str, Policy]:
@@ -73,6 +75,8 @@ def _cloning_trainer(
             "A dataset and the algorithm clone go together, against a fixed player: "
             "use `sparring clone DATASET`."
         )
+    if run.shaping:
+        raise SparringError("run.shaping has no effect on a clone, which sees no rewards.")
     if run.teacher:
         seated = greedy(find_player(run.teacher).seat(game, side))
         fixed = fixed | {group + TEACHER: policy for group, policy in seated.items()}
@@ -122,7 +126,7 @@ def policy_header(config: Config, role: Role) -> Header:
         rewards=role.rewards,
         side=role.side.name,
         groups=role.side.groups,
-        algo=role.algo,
+        algo=portable(role.algo),
         settings=as_table(role.settings),
         net=as_table(role.net),
         seed=config.run.seed,

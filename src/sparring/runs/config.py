@@ -12,6 +12,8 @@ from typing import Annotated, Any, Literal
 from annotated_types import Interval
 
 from sparring import games
+from sparring.adapters.host.batch import HostGame
+from sparring.adapters.host.workers import PATIENCE, Hosting
 from sparring.adapters.sources import Factory, is_outside
 from sparring.core.errors import SparringError, choose
 from sparring.core.ranges import NonNegative, Positive, Seed
@@ -19,6 +21,7 @@ from sparring.core.rows import Weights
 from sparring.core.specs import GameSpec, SideSpec
 from sparring.engine.judge import EvalSettings
 from sparring.engine.position import Budget
+from sparring.learners import preset_name
 from sparring.runs import presets, tables
 from sparring.runs.arena import Arena, identify, open_arena, weights_of
 from sparring.runs.roles import Role, algo_of, build_partner, build_role, own_tables
@@ -47,6 +50,10 @@ class RunSettings:
     pool: Annotated[int, Interval(ge=1, le=64)] = 8
     dataset: str | None = None
     teacher: str | None = None
+    workers: Literal["auto"] | Annotated[int, Interval(ge=0, le=1024)] = "auto"
+    worker_seconds: Positive = PATIENCE
+    shaping: str | None = None
+    callback: str | None = None
     samplers: Annotated[int, Interval(ge=0, le=1024)] = 0
     ray: str = "local"
     checkpoint_seconds: NonNegative = 30.0
@@ -61,6 +68,10 @@ class RunSettings:
     def opponent(self) -> str | None:
         """The fixed player of the other side, if the user named one."""
         return self.against if self.opposition == "fixed" else None
+
+    @property
+    def hosting(self) -> Hosting:
+        return Hosting(self.workers, self.worker_seconds, rotate=self.opposition == SELF)
 
     @property
     def budget(self) -> Budget:
@@ -114,15 +125,22 @@ def resolve(game: str | Factory | None, *layers: Table, parent: str = "") -> Con
     general = algo_of(wishes, presets.default_algo(name))
 
     def preset(algo: str, side: str = "") -> Table:
-        return presets.settings(asked.preset, name, algo, side, asked.opposition, parent)
+        return presets.settings(
+            asked.preset, name, preset_name(algo), side, asked.opposition, parent
+        )
 
     # Sides are known once the game is open, but the preset of any side's algorithm may set it up.
     sides = section(wishes, "side")
     algos = [general, *(algo_of(section(sides, side), general) for side in sides)]
     options = section(stack(*map(preset, algos), wishes), "game")
     pop_name(options)
-    arena = open_arena(name, options, {}, factory)
+    arena = open_arena(name, options, {}, factory, asked.hosting)
     spec = arena.game.spec
+    unsaid = asked.against is None and asked.side is None and asked.dataset is None
+    if unsaid and isinstance(arena.game, HostGame) and len(spec.sides) > 1:
+        # An outside game has no script to learn from. Taking turns, a policy can tell its seat.
+        against = SELF if spec.symmetric and spec.turns else LEARNER
+        return resolve(game, *layers, {"run": {"against": against}}, parent=parent)
     side, *others = learning = _learning_sides(spec, asked)
     own = own_tables(wishes, spec, learning)
     algo = algo_of(own[side.name], general)

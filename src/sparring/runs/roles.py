@@ -5,8 +5,11 @@ from dataclasses import dataclass
 from typing import Any
 
 from sparring.core.errors import SparringError, choose
+from sparring.core.spaces import Action, Compound
 from sparring.core.specs import GameSpec, SideSpec
-from sparring.learners import ALGORITHMS, CLONE
+from sparring.core.user_code import portable
+from sparring.learners import ALGORITHMS, CLONE, algorithm_name, find_algorithm
+from sparring.learners.offpolicy import OffPolicySettings
 from sparring.nets.settings import NetSettings
 from sparring.runs import tables
 from sparring.runs.arena import weighted
@@ -26,7 +29,7 @@ class Role:
 
     @property
     def recipe(self) -> str:
-        return f"{self.algo}: {self.net.recipe}, {self.settings.recipe}"
+        return f"{portable(self.algo)}: {self.net.recipe}, {self.settings.recipe}"
 
     def table(self) -> Table:
         algo = {"name": self.algo, **tables.as_table(self.settings)}
@@ -35,7 +38,7 @@ class Role:
 
 def algo_of(table: Table, default: str) -> str:
     name = section(table, "algo").get("name", default)
-    return choose("algorithm", tables.checked(str, name, "algo.name"), ALGORITHMS)
+    return algorithm_name(tables.checked(str, name, "algo.name"))
 
 
 def own_tables(wishes: Table, spec: GameSpec, learning: list[SideSpec]) -> dict[str, Table]:
@@ -54,17 +57,23 @@ def own_tables(wishes: Table, spec: GameSpec, learning: list[SideSpec]) -> dict[
 
 
 def build_role(spec: GameSpec, side: SideSpec, algo: str, table: Table, prefix: str = "") -> Role:
-    algorithm = ALGORITHMS[algo]
+    algorithm = find_algorithm(algo)
     if not algorithm.fits(side):
         able = ", ".join(
             name for name, one in ALGORITHMS.items() if one.fits(side) and name != CLONE
         )
         kinds = " or ".join(kind.__name__.lower() for kind in algorithm.actions)
+        misfit = next(g for g in side.groups if not isinstance(g.action, algorithm.actions))
         raise SparringError(
-            f"{algo} needs {kinds} actions, unlike {spec.name}. These fit it: {able}."
+            f"{algo} needs {kinds} actions, unlike {spec.name}, where {misfit.agents[0]!r} has "
+            f"{_in_words(misfit.action)}. These fit it: {able}."
         )
     own = {key: value for key, value in section(table, "algo").items() if key != "name"}
     settings: object = tables.build(algorithm.settings, own, f"{prefix}algo")
+    if spec.turns and isinstance(settings, OffPolicySettings):
+        # A replayed decision counts only if its sequence reaches the same agent's next turn.
+        rounds = 2 * sum(group.size for group in spec.groups)
+        settings = dataclasses.replace(settings, sequence=max(settings.sequence, rounds))
     net = tables.build(algorithm.net, section(table, "net"), f"{prefix}net")
     return Role(side, algo, settings, net, weighted(spec, section(table, "reward")))
 
@@ -78,7 +87,8 @@ def build_partner(
     """
     preset, general, own = layers
     taken = {"reward": section(general, "reward")}
-    for key, kind in (("algo", ALGORITHMS[algo].settings), ("net", ALGORITHMS[algo].net)):
+    algorithm = find_algorithm(algo)
+    for key, kind in (("algo", algorithm.settings), ("net", algorithm.net)):
         known = {field.name for field in dataclasses.fields(kind)}
         taken[key] = {name: value for name, value in section(general, key).items() if name in known}
     rollout = lead.settings.rollout
@@ -90,3 +100,11 @@ def build_partner(
             "all sides learn from the same rounds. Set algo.rollout instead."
         )
     return role
+
+
+def _in_words(action: Action) -> str:
+    kind = f"{type(action).__name__.lower()} ones"
+    names = ["/".join(map(str, part.path)) for part in action.parts if part.path]
+    if isinstance(action, Compound):
+        kind = f"{len(action.choices)} choice(s)" + " and a box" * bool(action.box) + " at once"
+    return f"{kind} (the parts {', '.join(names)})" if names else kind

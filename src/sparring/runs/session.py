@@ -5,9 +5,11 @@ import dataclasses
 import logging
 from collections.abc import Callable
 
+from sparring.core import user_code
 from sparring.core.errors import SparringError
 from sparring.engine.clock import Clock
 from sparring.engine.evaluation import Evaluation
+from sparring.engine.hooks import Hook
 from sparring.engine.judge import Judge
 from sparring.engine.loop import Loop, whole_state
 from sparring.engine.position import Position
@@ -23,10 +25,12 @@ log = logging.getLogger("sparring")
 
 
 def pinned(config: Config) -> Config:
-    """With players named by their full paths, so that the run can go on from any folder."""
+    """With players and code named by their full paths, so that it goes on from any folder."""
     run = config.run
     names = {"against": run.opponent, "start_from": run.start_from, "teacher": run.teacher}
     full: Table = {key: find_player(name).name for key, name in names.items() if name}
+    hooks = {"shaping": run.shaping, "callback": run.callback}
+    full |= {key: user_code.pinned(name) for key, name in hooks.items() if name}
     return dataclasses.replace(config, run=dataclasses.replace(run, **full))
 
 
@@ -39,6 +43,7 @@ class Session(contextlib.ExitStack):
         against = find_player(run.opponent) if run.opponent else None
         parent = find_parent(run.start_from) if run.start_from and start is None else None
         self.config, self.start = config, start
+        self.hook = Hook(run.callback) if run.callback else None
         self.text = as_toml(config.table())
         self.trainer = assembly.build_trainer(config, against)
         self.callback(self.trainer.collector.close)
@@ -63,9 +68,10 @@ class Session(contextlib.ExitStack):
                 if (pick := self.position.picks.get(judge.side)) and not self.position.over:
                     recorder.best(judge.side, judge.best, pick.steps)
             period = self.config.run.checkpoint_seconds
-            return Loop(self.trainer, self.judges, recorder, self.position, clock, period).run(
-                pulse
+            loop = Loop(
+                self.trainer, self.judges, recorder, self.position, clock, period, self.hook
             )
+            return loop.run(pulse)
 
     def _restore(self, start: Checkpoint) -> None:
         template = whole_state(self.trainer, self.judges)

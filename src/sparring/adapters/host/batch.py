@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from sparring.adapters.host.gymnasium import GymnasiumCopy
-from sparring.adapters.host.pettingzoo import PettingZooCopy
+from sparring.adapters.host.pettingzoo import ParallelCopy, TurnCopy
 from sparring.adapters.host.smac import SmacCopy
 from sparring.core.data import Reads, Row
 from sparring.core.errors import SparringError, failure
@@ -16,7 +16,7 @@ from sparring.core.rows import blank_row
 from sparring.core.specs import GameSpec
 
 MAX_COPIES = 4096
-Adapter = type[GymnasiumCopy] | type[PettingZooCopy] | type[SmacCopy]
+Adapter = type[GymnasiumCopy | ParallelCopy | TurnCopy | SmacCopy]
 
 
 @dataclass(frozen=True)

@@ -1,63 +1,42 @@
-"""A PettingZoo parallel environment as one copy of a game."""
+"""A PettingZoo environment, parallel or turn-based, as one copy of a game."""
 
+import dataclasses
 from collections.abc import Collection
 from typing import Any
 
-import numpy as np
-from pettingzoo import ParallelEnv
+from pettingzoo import AECEnv, ParallelEnv
 
-from sparring.adapters.host import spaces
-from sparring.adapters.host.slot import Slot
+from sparring.adapters.host.roster import Roster, describe
+from sparring.adapters.host.sides import TERMINATED, TIMEOUT
+from sparring.adapters.host.slot import Chosen
 from sparring.core.data import Row
 from sparring.core.errors import SparringError
-from sparring.core.spaces import MASK, Field, find_mask
-from sparring.core.specs import GameSpec, GroupSpec
+from sparring.core.spaces import find_mask
+from sparring.core.specs import GameSpec
 
 
-class PettingZooCopy:
+class ParallelCopy:
     def __init__(self, env: ParallelEnv, spec: GameSpec, row: Row, index: int) -> None:
-        self.env = env
-        self.state = None if row.state is None else row.state[index : index + 1]
-        ids = {str(agent): agent for agent in env.possible_agents}
-        self.slots: dict[Any, Slot] = {}
-        self.places: dict[Any, tuple[str, int]] = {}
-        for group in spec.groups:
-            for member, name in enumerate(group.agents):
-                self.slots[ids[name]] = Slot(row, group, index, member)
-                self.places[ids[name]] = group.name, index * group.size + member
+        self.env, self.roster = env, Roster(env, spec, row, index)
         self.playing: list[Any] = []
 
     @staticmethod
     def describe(env: ParallelEnv, name: str, seed: int) -> GameSpec:
         observations, infos = env.reset(seed=seed)
-        if not hasattr(env, "possible_agents"):
-            raise SparringError(f"{name} must list every agent that can appear in possible_agents.")
-        kinds = {}
-        informs = any(MASK in infos.get(agent, {}) for agent in env.agents)
-        for agent in env.possible_agents:
-            space = env.observation_space(agent)
-            fields = spaces.fields(space)
-            masked = informs or MASK in getattr(space, "spaces", ())
-            if agent in env.agents:
-                masked = find_mask(observations[agent], infos.get(agent)) is not None
-                for field in fields:
-                    field.checked(observations[agent])
-            kinds[str(agent)] = GroupSpec(
-                "", (), fields, spaces.action(env.action_space(agent)), masked
-            )
-        return spaces.outside_spec(name, spaces.grouped(kinds), _state_field(env), None)
+        return describe(env, name, {agent: observations[agent] for agent in env.agents}, infos)
 
     def reset(self, seed: int) -> None:
         observations, infos = self.env.reset(seed=seed)
         self.playing = list(self.env.agents)
+        self.roster.begin(seed)
         self._show(observations, infos, cut=())
 
-    def step(self, actions: dict[str, list[Any]]) -> int:
-        places = ((agent, self.places[agent]) for agent in self.playing)
-        chosen = {agent: actions[group][place] for agent, (group, place) in places}
+    def step(self, actions: Chosen) -> int:
+        chosen = {agent: self.roster[agent].action(actions) for agent in self.playing}
         observations, rewards, terminated, truncated, infos = self.env.step(chosen)
-        for agent, slot in self.slots.items():
-            slot.reward[:] = rewards.get(agent, 0)
+        for agent, reward in rewards.items():
+            if slot := self.roster.slots.get(str(agent)):
+                slot.reward[:] = reward
         cut = [
             agent for agent in self.playing if truncated.get(agent) and not terminated.get(agent)
         ]
@@ -69,24 +48,68 @@ class PettingZooCopy:
         self._show(observations, infos, cut)
         if self.playing:
             return 0
-        return spaces.TIMEOUT if cut else spaces.TERMINATED
+        return TIMEOUT if cut else TERMINATED
 
     def _show(self, observations: dict, infos: dict, cut: Collection[Any]) -> None:
-        for agent, slot in self.slots.items():
-            acts = agent in self.playing
-            slot.mark(acts, agent in cut)
-            if acts or agent in observations:
+        shown = set()
+        for agents, acts in ((self.playing, True), (cut, False)):
+            for agent in agents:
+                shown.add(slot := self.roster[agent])
+                slot.mark(acts, cut=not acts)
                 slot.show(observations[agent], find_mask(observations[agent], infos.get(agent)))
-            else:
+        for slot in self.roster.slots.values():
+            if slot not in shown:
                 slot.hide()
-        if self.state is not None:
-            self.state[0] = self.env.state()
+        self.roster.close_row(over=not self.playing)
 
 
-def _state_field(env: ParallelEnv) -> Field | None:
-    # Every environment has the method, so only calling it tells whether there is a state.
-    try:
-        state = env.state()
-    except NotImplementedError:
-        return None
-    return Field(state.shape) if isinstance(state, np.ndarray) else None
+class TurnCopy:
+    """A step is one move. Those who wait keep what they last saw, and are paid on their turn."""
+
+    def __init__(self, env: AECEnv, spec: GameSpec, row: Row, index: int) -> None:
+        self.env, self.roster = env, Roster(env, spec, row, index)
+
+    @staticmethod
+    def describe(env: AECEnv, name: str, seed: int) -> GameSpec:
+        env.reset(seed=seed)
+        agent, (observation, *_, info) = env.agent_selection, env.last()
+        spec = describe(env, name, {agent: observation}, {agent: info})
+        return dataclasses.replace(spec, turns=True)
+
+    def reset(self, seed: int) -> None:
+        self.env.reset(seed=seed)
+        self.roster.begin(seed)
+        self._settle()
+
+    def step(self, actions: Chosen) -> int:
+        self.env.step(self.roster[self.env.agent_selection].action(actions))
+        return self._settle()
+
+    def _settle(self) -> int:
+        """Let the finished agents take their last rewards and leave, up to the next move."""
+        env, end = self.env, TERMINATED
+        for slot in self.roster.slots.values():
+            slot.mark(acts=False)
+        for agent in env.agents:
+            self.roster[agent].alive[0] = True
+        while env.agents:
+            agent, (observation, reward, terminated, truncated, info) = (
+                env.agent_selection,
+                env.last(),
+            )
+            slot, acts = self.roster[agent], not (terminated or truncated)
+            slot.reward[:] = reward
+            slot.mark(acts, cut=truncated and not terminated)
+            if slot.alive[0]:
+                slot.show(observation, find_mask(observation, info))
+            if acts:
+                break
+            end = TIMEOUT if slot.cut[0] else end
+            env.step(None)
+            if agent in env.agents:
+                raise SparringError(
+                    f"{agent!r} is finished, but stays in env.agents after step(None). "
+                    "In step, call self._was_dead_step(action) for a finished agent."
+                )
+        self.roster.close_row(over=not env.agents)
+        return 0 if env.agents else end

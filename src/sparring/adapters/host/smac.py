@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from sparring.adapters.host.slot import Chosen
 from sparring.core.data import Row
 from sparring.core.spaces import Discrete, Field
 from sparring.core.specs import GameSpec, GroupSpec, SideSpec
@@ -51,7 +52,7 @@ class SmacCopy:
         self.row.facts[self.index] = 0
         self._show(None)
 
-    def step(self, actions: dict[str, list[Any]]) -> int:
+    def step(self, actions: Chosen) -> int:
         acts = self.row.views[ALLIES].acts[self.index]
         chosen = actions[ALLIES][self.index * len(acts) : (self.index + 1) * len(acts)]
         result = self.env.step((acts * chosen).tolist())

@@ -13,7 +13,7 @@ from sparring.core.errors import SparringError, choose
 from sparring.engine.trainer import Kept, Trainer
 from sparring.games.realm import FAMILY
 from sparring.games.realm.game import HERO, WHOLE
-from sparring.learners import ALGORITHMS
+from sparring.learners import find_algorithm
 from sparring.runs import assembly, policy_file, tables
 from sparring.runs.config import Config, resolve
 from sparring.runs.inheritance import inherited_critic
@@ -61,7 +61,7 @@ class Learning:
     def load(self, file: PolicyFile) -> None:
         """Take a file's network. If it is of another shape, replay and the optimiser start anew."""
         config, header = self.config, file.header
-        if file.algorithm.policy is not ALGORITHMS[config.algo].policy:
+        if file.algorithm.policy is not find_algorithm(config.algo).policy:
             raise SparringError(
                 f"{file.path} was trained by {header.algo}, and this agent's algo is {config.algo}."
             )
@@ -81,7 +81,9 @@ class Learning:
     def _start(self, config: Config) -> None:
         self.config, arena, seed = config, config.arena, config.run.seed
         self.spec = dataclasses.replace(arena.game.spec, sides=(config.side,))
-        learner = ALGORITHMS[config.algo].make(self.spec, config.side, config.settings, config.net)
+        learner = find_algorithm(config.algo).make(
+            self.spec, config.side, config.settings, config.net
+        )
         self.trainer = Trainer(arena.game, {HERO: learner}, {}, arena.weights, 1, seed)
         self.trainer.collector = self.samples = Samples(self.spec, learner.rollout)
         self.samples.restart(self.trainer.policies(), np.array([seed]))

@@ -8,7 +8,7 @@ import numpy as np
 
 from sparring.core.data import Demonstration, View
 from sparring.core.errors import SparringError
-from sparring.core.spaces import Continuous
+from sparring.core.spaces import Continuous, Discrete
 from sparring.core.specs import GroupSpec, SideSpec
 from sparring.maths.trees import take
 
@@ -24,10 +24,7 @@ def to_arrays(side: SideSpec, episode: Demonstration) -> dict[str, np.ndarray]:
     for group in side.groups:
         view, action = episode.views[group.name], episode.actions[group.name]
         own = {f"obs/{name}": values for name, values in view.obs.items()}
-        if isinstance(group.action, Continuous):
-            own["action"] = group.action.stretch(action).astype(np.float32)
-        else:
-            own["action"] = action + group.action.start
+        own["action"] = group.action.numbers(action).astype(action.dtype)
         own |= {"acts": view.acts} | ({} if view.mask is None else {"mask": view.mask})
         arrays |= {prefix(side, group) + name: values for name, values in own.items()}
     return arrays
@@ -89,13 +86,33 @@ class _Reader:
 
     def _actions(self, group: GroupSpec, name: str, acts: np.ndarray, mask: Any) -> np.ndarray:
         space = group.action
+        if isinstance(space, Discrete):
+            return self._choice(group, space, self._shaped(name, group, ()), acts, mask)
         if isinstance(space, Continuous):
-            given = self._shaped(name, group, (space.count,), space.shape)
-            action = np.where(acts[..., None], space.shrink(given), 0)
-            outside = ~np.isfinite(action) | (space.bounded & (np.abs(action) > 1 + 1e-4))
-            self._refuse(outside, group, "the action is outside the game's bounds")
-            return action.astype(np.float32)
-        action = np.where(acts, self._shaped(name, group, ()).astype(float) - space.start, 0)
+            return self._box(group, space, self._shaped(name, group, space.axes, space.shape), acts)
+        given = self._shaped(name, group, space.axes)
+        columns = [
+            self._choice(
+                group, one, given[..., at], acts, None if mask is None else mask[..., span]
+            )
+            for at, (one, span) in enumerate(zip(space.choices, space.spans, strict=True))
+        ]
+        if space.box:
+            columns.append(self._box(group, space.box, given[..., len(columns) :], acts))
+        return np.dstack(columns).astype(np.float32)
+
+    def _box(
+        self, group: GroupSpec, space: Continuous, given: np.ndarray, acts: np.ndarray
+    ) -> np.ndarray:
+        action = np.where(acts[..., None], space.shrink(given), 0)
+        outside = ~np.isfinite(action) | (space.bounded & (np.abs(action) > 1 + 1e-4))
+        self._refuse(outside, group, "the action is outside the game's bounds")
+        return action.astype(np.float32)
+
+    def _choice(
+        self, group: GroupSpec, space: Discrete, given: np.ndarray, acts: np.ndarray, mask: Any
+    ) -> np.ndarray:
+        action = np.where(acts, given.astype(float) - space.start, 0)
         unknown = ~_whole(action) | (action < 0) | (action >= space.count)
         self._refuse(unknown, group, f"the action is not one of the game's {space.count}")
         action = action.astype(np.int32)
