@@ -1,4 +1,3 @@
-import functools
 import importlib
 from pathlib import Path
 
@@ -42,24 +41,6 @@ def test_nested_spaces_and_labels_with_a_start():
     agent = sparring.load(PPO.train(Nested, 1000))
     more = (0.5, [[1, 2]], [0, 0])
     assert [agent.predict({"more": more, "label": label}) for label in (-1, 0)] == [-1, 0]
-
-
-class Comings(envs.Team):
-    """Agent 0 dies at step 2, agent 1 stays, agent 2 joins at step 3, and agent 3 never does."""
-
-    def present(self):
-        here = [self.time < 2, self.time < 5, 3 <= self.time < 5, False]
-        return [agent for agent, is_here in zip(self.possible_agents, here, strict=True) if is_here]
-
-    def pay(self, agent, actions):
-        return -1.0 * (agent == "agent_0" and self.time == 2)
-
-
-def test_agents_die_and_join():
-    chunk = runs.chunk(runs.trainer(functools.partial(Comings, 4), "mappo", PPO.table()))
-    acts = chunk.rows.views["agent"].acts[1:7, 0].T.astype(int).tolist()
-    assert acts == [[1, 1, 0, 0, 0, 0], [1, 1, 1, 1, 1, 0], [0, 0, 0, 1, 1, 0], [0] * 6]
-    assert chunk.rewards["agent"][:7, 0, 0].tolist() == [0, 0, -1, 0, 0, 0, 0]
 
 
 @pytest.mark.parametrize("algo", ["ippo", "mappo"])

@@ -1,5 +1,6 @@
 """Every learner in this list takes the probe suite. A new one joins by being listed."""
 
+import os
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
@@ -121,9 +122,14 @@ LEARNERS = {
     "matd3": ddpg("matd3", net__shared=False),
 }
 
-FAMILIES = ["ppo", "qmix"]
-every_family = pytest.mark.parametrize(
-    "learner", [LEARNERS[name] for name in FAMILIES], ids=FAMILIES
-)
-"""For what the engine does alike whoever learns."""
-every_learner = pytest.mark.parametrize("learner", LEARNERS.values(), ids=LEARNERS)
+FAMILIES = ["ppo", "qmix", "maddpg"]
+PROBED = list(LEARNERS) if os.environ.get("SPARRING_PROBE_ALL") else FAMILIES
+
+
+def each(names):
+    return pytest.mark.parametrize("learner", [LEARNERS[name] for name in names], ids=names)
+
+
+every_learner = each(list(LEARNERS))
+every_family = each(PROBED)
+"""One learner of each family. `benchmarks/faults.py` puts them all through these probes."""

@@ -24,13 +24,13 @@ def test_a_bad_number_is_named_and_never_stored(learner, field, value, tmp_path)
     assert all(np.isfinite(array).all() for file in stored for array in load_file(file).values())
 
 
-@every_learner
+@every_family
 def test_a_leftover_minibatch_of_one_is_harmless(learner):
     run = learner.train(envs.Echo, 100, run__copies=1, algo__rollout=33, algo__minibatch=32)
     assert all(np.isfinite(x).all() for x in load_file(run.path / "last.safetensors").values())
 
 
-@every_learner
+@every_family
 @pytest.mark.parametrize("where", ["info", "observation", "method"])
 def test_no_action_is_ever_illegal(learner, where):
     run = learner.train(functools.partial(envs.Masked, where))
@@ -43,7 +43,7 @@ def test_no_action_is_ever_illegal(learner, where):
             assert env.mask[agent.predict(obs, None if where == "observation" else env.mask)]
 
 
-@every_learner
+@every_family
 def test_rows_keep_agents_and_copies_apart(learner):
     made = itertools.count(-1)  # The first one only shows its spaces.
     table = learner.table(run__copies=5)

@@ -8,14 +8,14 @@ import jax
 import numpy as np
 import pytest
 from kit import envs, runs
-from kit.learners import every_family, every_learner
+from kit.learners import every_family
 
 import sparring
 from sparring.maths.trees import take
 from sparring.nets.acting import act
 
 
-@every_learner
+@every_family
 @pytest.mark.parametrize("ending", ["truncated", "terminated", "both"])
 def test_only_a_time_limit_bootstraps(learner, ending):
     # A GRU would count the steps, and never learn what the final row is worth.
@@ -53,7 +53,7 @@ def test_logged_episodes_are_whole_and_the_score_ignores_weights(learner):
     assert 0 <= run.steps - 3 * runs.metrics(run, "episodes")[-1] < 3 * 4
 
 
-@every_learner
+@every_family
 def test_replay_gives_what_acting_gave(learner):
     table = learner.table() | learner.frozen
     trainer = runs.trainer(envs.Counting, learner.algo, table)
@@ -65,7 +65,7 @@ def test_replay_gives_what_acting_gave(learner):
     assert learner.drift(trainer) < 1e-7
 
 
-@every_learner
+@every_family
 def test_an_episode_leaves_no_trace_on_the_next(learner):
     trainer = runs.trainer(envs.Counting, learner.algo, learner.table())
     chunk, policies = runs.chunk(trainer), trainer.policies()

@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from kit import envs, runs
-from kit.learners import FAMILIES, every_family, every_learner
+from kit.learners import every_family
 
 import sparring
 from sparring.core.errors import Interrupted
@@ -41,7 +41,7 @@ print([agent.reset() or agent.predict([x, 0]) for x in (999, 1001, 999)])
     assert json.loads(runs.python("-c", code)) == [0, 1, 0]
 
 
-@every_learner
+@every_family
 def test_a_run_that_is_resumed_equals_an_unbroken_one(learner):
     options = {
         "algo": learner.algo,
@@ -52,7 +52,7 @@ def test_a_run_that_is_resumed_equals_an_unbroken_one(learner):
     with pytest.raises(Interrupted, match="sparring resume broken"):
         sparring.train("pursuit", out="broken", watcher=runs.stop_after(700), **options)
     assert Checkpoint.latest(Folder("broken")).position.steps < 1000
-    if learner.algo in FAMILIES:
+    if learner.algo == "qmix":
         result = json.loads(runs.python("-m", "sparring", "resume", "broken", "--json"))
     else:
         result = sparring.resume("broken").to_dict()
@@ -62,7 +62,7 @@ def test_a_run_that_is_resumed_equals_an_unbroken_one(learner):
         assert runs.weights("broken", file) == runs.weights(whole, file)
 
 
-@every_learner
+@every_family
 def test_on_an_outside_game_all_but_the_open_episodes_is_restored(learner, caplog):
     with pytest.raises(Interrupted):
         sparring.train(

@@ -11,7 +11,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from sparring.core.errors import SparringError
-from sparring.core.nesting import Part, Parts, assemble, follow
+from sparring.core.nesting import Part, Parts, assemble, flatten, follow
 
 MASK = "action_mask"
 """The key under which observations and infos hold the legal actions."""
@@ -169,6 +169,28 @@ class Compound:
 
 
 Action = Discrete | Continuous | Compound
+
+
+def from_env(space: Action, action: Any, mask: np.ndarray | None, source: str) -> np.ndarray:
+    """One action of the environment as a policy would give it. It has to be legal."""
+    whole = space if isinstance(space, Compound) else _as_compound(space)
+    try:
+        numbers = flatten(space.parts, action) if space.parts else np.ravel(action)
+        numbers, at = numbers.astype(float).reshape(whole.axes), len(whole.choices)
+    except (LookupError, TypeError, ValueError) as error:
+        raise SparringError(f"{source} gave {action!r}, which is not an action here.") from error
+    picks = numbers[:at] - [choice.start for choice in whole.choices]
+    legal = np.ones(whole.count, bool) if mask is None else mask
+    allowed = (
+        pick in np.flatnonzero(legal[span]) for pick, span in zip(picks, whole.spans, strict=True)
+    )
+    if not (all(allowed) and np.isfinite(numbers).all()):
+        raise SparringError(f"{source} gave {action!r}, which is not a legal action.")
+    return np.append(picks, whole.box.shrink(numbers[at:]) if whole.box else []).reshape(space.axes)
+
+
+def _as_compound(space: Discrete | Continuous) -> Compound:
+    return Compound((space,), None, ()) if isinstance(space, Discrete) else Compound((), space, ())
 
 
 def flat_mask(action: Action, mask: Any) -> Any:

@@ -13,6 +13,7 @@ from sparring.core.data import Chunk, Reads, Row, Tree
 from sparring.core.protocols import Game, Policy
 from sparring.core.rows import Weights, blank_row, check, paid
 from sparring.core.seeds import next_seeds
+from sparring.engine.plain_script import raise_any_fault
 from sparring.games import play
 from sparring.maths.keys import derive
 from sparring.maths.trees import select, zeros_of
@@ -55,7 +56,9 @@ class CompiledCollector:
         state, chunk = _collect(
             self.game, policies, self.weights, self.state, draw, self.reads, self.rollout
         )
-        check(self.spec, jax.tree.map(np.asarray, chunk.rows))
+        rows = jax.tree.map(np.asarray, chunk.rows)
+        raise_any_fault()
+        check(self.spec, rows)
         self.state = state
         return chunk
 

@@ -44,9 +44,9 @@ class Hook:
     def __init__(self, name: str) -> None:
         self.name, self.function = user_code.portable(name), user_code.find(name)
 
-    def __call__(self, argument: Steps | Report) -> Any:
+    def __call__(self, *arguments: Any) -> Any:
         try:
-            return self.function(argument)
+            return self.function(*arguments)
         except Exception as error:
             raise failure(f"{self.name} failed", error) from error
 

@@ -12,6 +12,7 @@ from sparring.core.protocols import Policy
 from sparring.core.rows import Weights, blank_row, check, paid
 from sparring.core.seeds import next_seeds
 from sparring.engine.decider import Decider
+from sparring.engine.plain_script import raise_any_fault
 from sparring.maths.trees import take
 from sparring.nets.acting import blank_memory
 
@@ -52,6 +53,7 @@ class HostCollector:
             _store(stores, time, row)
             seeds = self._seeds(row.end)
             actions = {group: np.asarray(action) for group, action in chosen.items()}
+            raise_any_fault()
             if self.wary:
                 self._check(row, actions)
             decisions.append((actions, extras))
