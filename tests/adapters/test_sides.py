@@ -76,7 +76,7 @@ def test_the_rows_of_a_turn_based_game(ending):
 
 def test_self_play_learns_both_seats_of_tic_tac_toe():
     game = "pettingzoo:pettingzoo.classic.tictactoe_v3"
-    settings = {"game.screen_height": 9, "eval.episodes": 200, "run.workers": 0}
+    settings = {"eval.episodes": 200, "run.workers": 0}
     run = sparring.train(game, steps=30_000, set=settings)
     # Random play scores 0.30 in the first seat, and -0.30 in the second.
     assert run.evaluate(side="player_1").score > 0.7

@@ -1,5 +1,6 @@
 """The public functions."""
 
-from sparring.runs import compile_cache
+from sparring.runs import compile_cache, heap
 
+heap.keep()
 compile_cache.enable()
