@@ -46,3 +46,22 @@ def style() -> Iterator[None]:
 def chinese_fonts() -> list[str]:
     installed = set(font_manager.get_font_names())
     return [name for name in _CHINESE if name in installed][:1]
+
+
+def font_advice(text: str) -> str:
+    """What to do if figures would show some of `text` as boxes. Empty if they would not."""
+    missing = {mark for mark in text if not mark.isascii()}
+    for name in ("DejaVu Sans", *chinese_fonts()):
+        font = font_manager.get_font(font_manager.findfont(name))
+        missing = {mark for mark in missing if not font.get_char_index(ord(mark))}
+    if not missing:
+        return ""
+    problem = (
+        f"The figures show boxes for characters that their fonts lack, such as {max(missing)}."
+    )
+    if chinese_fonts():
+        return problem
+    return (
+        f"{problem} For Chinese, install Noto Sans CJK (on Debian or Ubuntu: apt install "
+        f"fonts-noto-cjk), then delete the fontlist files in {matplotlib.get_cachedir()}."
+    )

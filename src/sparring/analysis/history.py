@@ -1,6 +1,7 @@
 """A run's metrics, read back."""
 
 import json
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -34,6 +35,7 @@ class History:
 def _parsed(text: bytes) -> dict[str, float] | None:
     try:
         line = {name: float(value) for name, value in json.loads(text).items()}
-    except (ValueError, TypeError, AttributeError):
+    except (ValueError, TypeError, AttributeError, OverflowError, RecursionError):
         return None
-    return line if {"steps", "seconds"} <= line.keys() else None
+    placed = all(math.isfinite(line.get(name, math.nan)) for name in ("steps", "seconds"))
+    return line if placed else None

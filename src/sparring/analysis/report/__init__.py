@@ -1,0 +1,1 @@
+"""A report on a folder of runs. It reads their configs and metrics, and opens no game."""
