@@ -32,6 +32,4 @@ if __name__ == "__main__":
         with tempfile.TemporaryDirectory() as scratch:
             invent(Path(scratch), *SHAPES[runs])
             took = measure([sys.executable, "-m", "sparring", "report", scratch, "--json"])
-        print(
-            f"{len(took.result['tables']['runs']):,} runs: {took.seconds:.1f} s, {took.megabytes:.0f} MB"
-        )
+        print(f"{runs:,} runs: {took.seconds:.1f} s, {took.megabytes:.0f} MB")

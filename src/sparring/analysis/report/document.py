@@ -55,16 +55,15 @@ def write(
     cautions = findings.cautions([entry.run for entry in entries], games, overall)
     labels = "".join(group.game + group.label for game in games for group in game.groups)
     cautions += filter(None, [figures.font_advice(labels)])
-    results = _filled(
-        tables.final_scores(games), tables.differences(games), tables.times_to_target(games)
-    )
+    results = _filled(tables.final_scores(games), tables.times_to_target(games))
+    pairs = _filled(tables.differences(games))
     across = _filled(*tables.across_games(combined)) if combined else []
     settings = [tables.settings(*pair) for pair in zip(games, stems, strict=True)]
     runs, paragraphs = roster.sheet(entries), methods.paragraphs(games, overall)
 
     files = {"methods.md": "\n\n".join(map(text.markdown, paragraphs)).encode() + b"\n"}
     files["methods.tex"] = "\n\n".join(map(text.latex, paragraphs)).encode() + b"\n"
-    for sheet in (*results, *across, *settings, runs):
+    for sheet in (*results, *pairs, *across, *settings, runs):
         files |= sheet.files()
     for plot in (*(plot for plots in drawn for plot in plots), *together):
         files |= plot.files()
@@ -79,6 +78,7 @@ def write(
         "games": list(zip(games, drawn, strict=True)),
         "together": together,
         "across": across,
+        "pairs": pairs,
         "methods": paragraphs,
         "settings": settings,
         "runs": runs,
@@ -87,7 +87,7 @@ def write(
     page = _templates().get_template("page.html").render(content)
     twin = _templates().get_template("report.tex").render(content, chinese=text.has_chinese(page))
     destination.publish(folder, files | {"report.tex": twin.encode(), PAGE: page.encode()})
-    records = {one.name: list(map(known, one.records)) for one in (*results, *across, runs)}
+    records = {one.name: list(map(known, one.records)) for one in (*results, *pairs, *across, runs)}
     return Report(folder / PAGE, said, cautions, records)
 
 

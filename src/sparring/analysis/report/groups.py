@@ -1,4 +1,4 @@
-"""Sorts runs into groups that differ only in the seed, and names each group by what sets it apart."""
+"""Sorts runs into groups that differ only in the seed, each named by what sets it apart."""
 
 import dataclasses
 import functools

@@ -1,11 +1,12 @@
 """The methods section, written from the runs' resolved configs."""
 
-from sparring.analysis.report.groups import Group, differing, split
+from sparring.analysis.report.groups import differing, split
 from sparring.analysis.report.overall import Overall
 from sparring.analysis.report.results import LEVEL, Results
 from sparring.analysis.report.runs import Run
 from sparring.analysis.report.text import counted, listed, shown
 from sparring.maths.aggregates import RESAMPLES
+from sparring.runs.tables import Table
 
 DESCRIBED = 8
 """With more recipes than this on a game, what differs is left to the table of settings."""
@@ -38,7 +39,11 @@ def paragraphs(games: list[Results], overall: Overall | None) -> list[str]:
 def _training(results: Results) -> str:
     groups = [group for group in results.groups if group.finished]
     seeds = _range([len(group.finished) for group in groups], "seed")
-    own = [_phrases(group, groups) for group in groups]
+    varied = {
+        alike[0].runs[0].algo: differing([group.settings for group in alike])
+        for alike in split(groups, lambda group: group.runs[0].algo)
+    }
+    own = [_phrases(group.settings, varied[group.runs[0].algo]) for group in groups]
     common = [phrase for phrase in own[0] if all(phrase in others for others in own)]
     text = f"On {results.game}, we trained {listed(group.label for group in groups)} with {seeds}"
     text += " each." if len(groups) > 1 else "."
@@ -57,17 +62,15 @@ def _training(results: Results) -> str:
     return text + " The table of settings has the rest."
 
 
-def _phrases(group: Group, groups: list[Group]) -> list[str]:
+def _phrases(settings: Table, varied: list[str]) -> list[str]:
     """The main settings in words, then those that set the variants of an algorithm apart."""
-    settings, algo = group.settings, group.runs[0].algo
     main = [
         phrase.format(_spelled(settings[key]))
         for key, phrase in _PHRASES.items()
         if settings.get(key, "none") != "none"
     ]
-    variants = [other.settings for other in groups[: DESCRIBED**2] if other.runs[0].algo == algo]
-    varied = (key for key in differing(variants) if key not in _PHRASES and key in settings)
-    return main + [f"{key} = {shown(settings[key])}" for key in varied]
+    others = (key for key in varied if key not in _PHRASES and key in settings)
+    return main + [f"{key} = {shown(settings[key])}" for key in others]
 
 
 def _evaluation(runs: list[Run]) -> str:

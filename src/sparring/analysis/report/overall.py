@@ -9,6 +9,8 @@ from sparring.analysis.report.results import Comparison, Results, compare
 from sparring.maths import aggregates
 from sparring.maths.comparisons import Contrast, superiority
 
+RATE = "a rate"
+
 
 class Scale(NamedTuple):
     """The scores of a game that become 0 and 1."""
@@ -45,9 +47,10 @@ def combine(games: list[Results], given: dict[str, Scale]) -> Overall | None:
         for group in results.ranked:
             found.setdefault(group.label, []).append(scales[results.game].apply(group.scores))
     scores = {label: own for label, own in found.items() if len(own) == len(games)}
-    means = {label: _mean(own) for label, own in scores.items()}
+    limits = (0, 1) if all(scale.source == RATE for scale in scales.values()) else (-np.inf, np.inf)
+    means = {label: _mean(own, limits) for label, own in scores.items()}
     means = dict(sorted(means.items(), key=lambda item: -item[1].value))
-    # The chance of winning needs no scale, and must not depend on one that rounds or ties scores.
+    # The chance of winning needs no scale, and so does not depend on the choice of one.
     raw = [{group.label: group.scores for group in results.ranked} for results in games]
     ranked = {label: [own[label] for own in raw] for label in means}
     left_out = [label for label in found if label not in scores]
@@ -56,10 +59,11 @@ def combine(games: list[Results], given: dict[str, Scale]) -> Overall | None:
 
 def _scale(results: Results) -> Scale:
     if results.is_rate:
-        return Scale(0.0, 1.0, "a rate")
+        return Scale(0.0, 1.0, RATE)
     return Scale(results.start, max(run.score for run in results.finished), "these runs")
 
 
-def _mean(scores: list[np.ndarray]) -> Contrast:
-    middle, (low, high) = aggregates.interquartile_mean(scores), aggregates.widened_interval(scores)
+def _mean(scores: list[np.ndarray], limits: tuple[float, float]) -> Contrast:
+    middle = aggregates.interquartile_mean(scores)
+    low, high = np.clip(aggregates.widened_interval(scores), *limits).tolist()
     return Contrast(middle, low, high) if high - low > 1e-9 else Contrast(middle)

@@ -10,8 +10,10 @@ from typing import Any
 import matplotlib
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
+from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.lines import Line2D
 from matplotlib.text import Text
 from matplotlib.ticker import EngFormatter, MaxNLocator, NullLocator
@@ -39,8 +41,11 @@ class Plot:
     @staticmethod
     def of(figure: Figure, name: str, caption: str) -> "Plot":
         png, pdf = io.BytesIO(), io.BytesIO()
-        figure.savefig(png, format="png", dpi=DOTS_PER_INCH)
-        figure.set_layout_engine("none")  # Laying it out again would take as long as drawing it.
+        # A figure that has a layout engine is drawn twice for each file.
+        FigureCanvasAgg(figure)
+        ConstrainedLayoutEngine(wspace=0.04).execute(figure)
+        figure.set_layout_engine(None)
+        figure.savefig(png, format="png", dpi="figure")
         # Publishers ask for TrueType, but Matplotlib cannot embed most Chinese fonts as that.
         chinese = has_chinese("".join(text.get_text() for text in figure.findobj(Text)))
         with matplotlib.rc_context({"pdf.fonttype": 3 if chinese else 42}):
@@ -61,7 +66,7 @@ def curves(
     across = int(np.clip(90 // (max(map(_width, labels)) + 8), 1, 4))
     legend_lines = math.ceil(len(labels) / across) + sum(label.count("\n") for label in labels)
     height = rows * (2.4 if rows == 1 and columns < 3 else 1.9) + 0.3 + 0.19 * legend_lines
-    figure = Figure((WIDTH, height), layout="constrained")
+    figure = Figure((WIDTH, height), dpi=DOTS_PER_INCH, layout="constrained")
     for number, (metric, by) in enumerate(panels, 1):
         _panel(figure.add_subplot(rows, columns, number), results, groups, looks, metric, by)
     figure.suptitle(_wrapped(results.game, 70), fontsize=10)
@@ -75,15 +80,15 @@ def intervals(
 ) -> Figure:
     """An estimate and its interval on each row, over a dot for each run."""
     labels = [_wrapped(label, 40) for label in rows]
-    pitch = 0.16 + 0.13 * max(label.count("\n") + 1 for label in labels)
-    figure = Figure((WIDTH, 0.9 + pitch * len(rows)), layout="constrained")
+    pitch = 0.2 + 0.13 * max(label.count("\n") + 1 for label in labels)
+    figure = Figure((WIDTH, 0.9 + pitch * len(rows)), dpi=DOTS_PER_INCH, layout="constrained")
     axes = figure.add_subplot()
     for row, (label, ((value, low, high, _), runs)) in enumerate(rows.items()):
         look = _look(looks.get(label, row)) | {"markersize": 6}
-        axes.plot([low, high], [row - 0.1] * 2, color=look["color"], linewidth=2)
-        axes.plot(value, row - 0.1, **look)
-        below = np.full(len(runs), row + 0.2)
-        axes.plot(runs, below, ".", color=look["color"], alpha=0.55, markeredgewidth=0)
+        axes.plot([low, high], [row - 0.15] * 2, color=look["color"], linewidth=2)
+        axes.plot(value, row - 0.15, **look)
+        below = row + 0.12 + 0.1 * (np.arange(len(runs)) % 3)  # So that equal scores show.
+        axes.plot(np.sort(runs), below, ".", color=look["color"], alpha=0.55, markeredgewidth=0)
     axes.set_yticks(range(len(rows)), labels)
     axes.set(xlabel=measure, ylim=(len(rows) - 0.4, -0.6))
     axes.tick_params("y", length=0)

@@ -18,7 +18,7 @@ LEVEL = 0.05
 ALL_PAIRS = 12
 """With more methods than this, only the best is compared with the others."""
 TARGET_SHARE = 0.8
-"""Unless one is given, the score to reach is this far from the first evaluations to the best mean."""
+"""By default, the score to reach is this far from the first evaluations to the best mean."""
 AXES = ("steps", "seconds")
 POINTS = 120
 T = TypeVar("T")
