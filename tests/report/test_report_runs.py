@@ -205,3 +205,18 @@ def test_mistakes_are_refused_before_anything_is_written(folder, options, messag
     with pytest.raises(sparring.SparringError, match=message):
         sparring.report(folder, **options)
     assert not Path(folder, "report").exists()
+
+
+def test_a_run_that_had_to_compile_does_not_hide_the_curve_by_seconds():
+    for seed, delay in enumerate([100, 0, 0]):
+        lines = [line | {"seconds": line["seconds"] + delay} for line in exact(3, (0, 3))]
+        write(f"runs/{seed}", lines, seed=seed)
+    sparring.report("runs")
+    with Path("runs/report/tables/curves-game.csv").open(encoding="utf-8-sig") as file:
+        points = [line for line in csv.DictReader(file) if line["by"] == "seconds"]
+    assert {float(line["at"]): float(line["mean"]) for line in points} == {
+        10: 0,
+        20: 2,
+        110: 2,
+        120: 3,
+    }

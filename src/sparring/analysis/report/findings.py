@@ -27,6 +27,8 @@ def of_game(results: Results) -> str:
         return f"On {results.game}, no run has finished."
     best = results.ranked[0]
     score = estimate(*results.final(best)[:3], results.decimals)
+    if len(best.scores) > 1 and best.scores.min() == best.scores.max():
+        score += " (the same for every seed)"
     tied = [group.label for group in results.ranked if group.scores.mean() == best.scores.mean()]
     if len(results.ranked) == 1:
         seeds = counted(len(best.finished), "seed")

@@ -19,7 +19,7 @@ _PHRASES = {
     "run.against": "{} as the opponent",
     "run.start_from": "a start from {}",
     "run.dataset": "the dataset {}",
-    "net.hidden": "hidden layers of widths {}",
+    "net.hidden": "hidden layers of {} units",
     "net.memory": "recurrent memory ({})",
     "algo.learning_rate": "a learning rate of {}",
     "algo.minibatch": "minibatches of {}",
@@ -47,6 +47,10 @@ def _training(results: Results) -> str:
     common = [phrase for phrase in own[0] if all(phrase in others for others in own)]
     text = f"On {results.game}, we trained {listed(group.label for group in groups)} with {seeds}"
     text += " each." if len(groups) > 1 else "."
+    lost = sum(
+        run.status not in ("finished", "repeat") for one in results.groups for run in one.runs
+    )
+    text += f" We left out {counted(lost, 'run')} with no final score." if lost else ""
     text += f" All runs had {listed(common, 20)}." if common else ""
     rests = [
         (one.label, tuple(p for p in its if p not in common))

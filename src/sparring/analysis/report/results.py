@@ -123,13 +123,16 @@ class Results:
         return Contrast(mean, low, high)
 
     def curve(self, group: Group, metric: str, by: str) -> Curve | None:
-        """From when every seed has a value. A run that has ended keeps its last."""
+        """From when half of the seeds have a value. Outside its own span, a run keeps its nearest.
+
+        Waiting for all would hide most of a curve by seconds behind the one run that compiled.
+        """
         rows = [run.series[metric] for run in group.finished if metric in run.series]
         if not rows:
             return None
         axis = AXES.index(by)
         logged = np.unique(np.concatenate([row[axis] for row in rows]))
-        at = logged[logged >= max(row[axis].min() for row in rows)]
+        at = logged[logged >= np.median([row[axis].min() for row in rows])]
         at = at if len(at) <= POINTS else np.linspace(at[0], at[-1], POINTS)
         values = np.array([np.interp(at, row[axis], row[2]) for row in rows])
         mean, margin = values.mean(0), mean_margin(values) if len(rows) > 1 else math.nan

@@ -6,7 +6,7 @@ import numpy as np
 
 from sparring.analysis.report.groups import differing
 from sparring.analysis.report.overall import Overall
-from sparring.analysis.report.results import AXES, Comparison, Results, arrival
+from sparring.analysis.report.results import AXES, TARGET_SHARE, Comparison, Results, arrival
 from sparring.analysis.report.sheets import Record, Sheet
 from sparring.analysis.report.text import estimate, shown
 from sparring.maths.aggregates import percentile_interval
@@ -79,6 +79,11 @@ def times_to_target(games: list[Results]) -> Sheet:
         "Steps and seconds until an evaluation first reaches a score: the Kaplan-Meier median, "
         "with the range over seeds. A run that ended short of the score counts as needing more."
     )
+    if any(results.given_target is None and results.target is not None for results in games):
+        caption += (
+            " Where no score was given, it is the one at which runs stop, or else "
+            f"{TARGET_SHARE:.0%} of the way to the best method's mean."
+        )
     return Sheet("time-to-score", caption, header, rows, records, range(2, 6))
 
 
