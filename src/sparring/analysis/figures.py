@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 import matplotlib
-from matplotlib import font_manager
+from matplotlib import font_manager, rcsetup
 
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#555555", "#999933")
 """Mostly Okabe and Ito's, which colour-blind readers can tell apart."""
@@ -32,7 +32,7 @@ def style() -> Iterator[None]:
         "font.family": ["DejaVu Sans", *chinese_fonts()],
         "font.size": 9,
         "text.parse_math": False,
-        "axes.prop_cycle": matplotlib.cycler(color=COLOURS),
+        "axes.prop_cycle": rcsetup.cycler(color=COLOURS),
         "axes.spines.top": False,
         "axes.spines.right": False,
         "legend.frameon": False,

@@ -80,7 +80,7 @@ def _against(best: str, comparisons: list[Comparison]) -> str:
         "too few seeds": " There are too few seeds to compare it with {}.",
     }
     others = {verdict: [one.second for one in own if one.verdict == verdict] for verdict in forms}
-    said = [forms[verdict].format(listed(names)) for verdict, names in others.items() if names]
+    said = [forms[verdict].format(listed(names, 6)) for verdict, names in others.items() if names]
     if winners := [one.second for one in own if one.clear and one.ahead != best]:
         said.append(f" Run against run, though, it loses to {listed(winners)}.")
     return "".join(said)

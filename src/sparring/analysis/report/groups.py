@@ -95,7 +95,11 @@ def _marks(tables: list[Table]) -> list[list[str]]:
         while _kinds(tables, chosen) < _kinds(tables, keys):
             chosen.append(max(keys, key=lambda key: _kinds(tables, [*chosen, key])))
         keys, more = chosen, ["etc."] if len(chosen) < len(keys) else []
-    return [[f"{key}={shown(table.get(key))}" for key in keys] + more for table in tables]
+    return [[f"{key}={_brief(table.get(key))}" for key in keys] + more for table in tables]
+
+
+def _brief(setting: Any) -> str:
+    return f"{setting:g}" if isinstance(setting, float) else shown(setting)
 
 
 def _kinds(tables: list[Table], keys: list[str]) -> int:

@@ -84,7 +84,7 @@ def intervals(
     figure = Figure((WIDTH, 0.9 + pitch * len(rows)), dpi=DOTS_PER_INCH, layout="constrained")
     axes = figure.add_subplot()
     for row, (label, ((value, low, high, _), runs)) in enumerate(rows.items()):
-        look = _look(looks.get(label, row)) | {"markersize": 6}
+        look = _look(looks.get(label, row), size=6)
         axes.plot([low, high], [row - 0.15] * 2, color=look["color"], linewidth=2)
         axes.plot(value, row - 0.15, **look)
         below = row + 0.12 + 0.1 * (np.arange(len(runs)) % 3)  # So that equal scores show.
@@ -151,9 +151,9 @@ def _title(metric: str) -> str:
     )
 
 
-def _look(number: int) -> dict[str, Any]:
+def _look(number: int, size: float = 3.5) -> dict[str, Any]:
     colour, marker = COLOURS[number % len(COLOURS)], MARKERS[number % len(MARKERS)]
-    return {"color": colour, "marker": marker, "markersize": 3.5, "linewidth": 1.4}
+    return {"color": colour, "marker": marker, "markersize": size, "linewidth": 1.4}
 
 
 def _wrapped(label: str, letters: int) -> str:
