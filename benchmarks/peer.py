@@ -8,8 +8,10 @@ import json
 import sys
 import time
 
+import gymnasium
 from stable_baselines3.common.callbacks import BaseCallback
-from stable_baselines3.common.env_util import make_vec_env
+from stable_baselines3.common.env_util import make_atari_env, make_vec_env
+from stable_baselines3.common.vec_env import VecFrameStack
 
 
 class Marks(BaseCallback):
@@ -28,9 +30,17 @@ class Marks(BaseCallback):
 
 def main(library: str, algo: str, env: str, copies: str, steps: str, settings: str) -> None:
     kind = getattr(importlib.import_module(library), algo)
-    model = kind(
-        "MlpPolicy", make_vec_env(env, int(copies), seed=0), seed=0, **json.loads(settings)
-    )
+    if "ALE/" in env:
+        # The wrapper skips frames itself, and ours has no end at a lost life.
+        options = {
+            "env_kwargs": {"frameskip": 1},
+            "wrapper_kwargs": {"terminal_on_life_loss": False},
+        }
+        policy, make = "CnnPolicy", lambda **given: gymnasium.make(env, **given)
+        batch = VecFrameStack(make_atari_env(make, int(copies), seed=0, **options), 4)
+    else:
+        policy, batch = "MlpPolicy", make_vec_env(env, int(copies), seed=0)
+    model = kind(policy, batch, seed=0, **json.loads(settings))
     model.learn(int(steps), callback=(callback := Marks()))
     first = next(mark for mark in callback.marks if mark[0] >= int(steps) / 4)
     last = callback.marks[-1]

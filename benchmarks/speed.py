@@ -5,12 +5,13 @@
 
 Everyone has the sizes of RL Baselines3 Zoo, which are our `paper` preset. The first quarter of each
 run, which holds start-up and compiling, is left out. Our rate includes logging and snapshots.
+Only `ppo-pong-fast` is not equal work: it sets our `fast` preset against the same peer.
 """
 
 import argparse
 import json
 import statistics
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -28,7 +29,22 @@ class Work:
     steps: int
     settings: dict[str, Any]
     """In the peers' words."""
+    preset: str = "paper"
+    libraries: tuple[str, ...] = tuple(PEERS)
+    longer: int = 1
+    """How many times as many steps we take."""
 
+
+PONG = Work(
+    "PPO",
+    "ale_py:ALE/Pong-v5",
+    8,
+    16_000,
+    dict(
+        n_steps=128, batch_size=256, n_epochs=4, learning_rate=2.5e-4, clip_range=0.1, ent_coef=0.01
+    ),
+    libraries=("SB3",),
+)
 
 WORK = {
     "ppo-cartpole": Work(
@@ -65,13 +81,16 @@ WORK = {
             policy_kwargs=dict(net_arch=[256, 256]),
         ),
     ),
+    "ppo-pong": PONG,
+    "ppo-pong-fast": replace(PONG, preset="fast", longer=4),
 }
 
 
 def ours(work: Work) -> tuple[float, float]:
-    options = f"--algo {work.algo} --preset paper --steps {work.steps} {NO_EVALUATION}"
+    steps = work.steps * work.longer
+    options = f"--algo {work.algo} --preset {work.preset} --steps {steps} {NO_EVALUATION}"
     measured = train(f"gym:{work.env} {options}")
-    lines = [line for line in measured.result["lines"] if line["steps"] >= work.steps / 4]
+    lines = [line for line in measured.result["lines"] if line["steps"] >= steps / 4]
     first, last = lines[0], next(line for line in lines if line["steps"] == lines[-1]["steps"])
     return (last["steps"] - first["steps"]) / (
         last["seconds"] - first["seconds"]
@@ -96,13 +115,19 @@ def main() -> None:
     print("|---" * (len(options.libraries) + 3) + "|")
     for name in options.only:
         work, rounds = WORK[name], []
+        if not (libraries := [peer for peer in options.libraries if peer in work.libraries]):
+            continue
         for _ in range(options.repeats):
-            peers = [theirs(work, options.peers, PEERS[peer]) for peer in options.libraries]
+            peers = [theirs(work, options.peers, PEERS[peer]) for peer in libraries]
             rounds.append([ours(work), *peers])
         medians = [statistics.median_low(column) for column in zip(*rounds, strict=True)]
-        cells = " | ".join(f"{rate:,.0f} ({megabytes:.0f} MB)" for rate, megabytes in medians)
+        shown = {
+            who: f"{rate:,.0f} ({megabytes:.0f} MB)"
+            for who, (rate, megabytes) in zip(["ours", *libraries], medians, strict=True)
+        }
+        cells = " | ".join(shown.get(who, "") for who in ["ours", *options.libraries])
         ratio = medians[0][0] / max(rate for rate, _ in medians[1:])
-        print(f"| {work.algo}, {work.env} | {cells} | {ratio:.1f} |", flush=True)
+        print(f"| {work.algo}, {work.env}, `{work.preset}` | {cells} | {ratio:.1f} |", flush=True)
 
 
 if __name__ == "__main__":

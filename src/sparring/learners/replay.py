@@ -9,6 +9,8 @@ import numpy as np
 from jaxtyping import Array, Bool, Int, PRNGKeyArray
 
 from sparring.core.data import Reads, Row, Tree
+from sparring.learners.trail import Trail
+from sparring.nets.senses import Frames, Senses
 
 
 class Entry(NamedTuple):
@@ -18,6 +20,12 @@ class Entry(NamedTuple):
     actions: dict[str, Tree]
     rewards: dict[str, Tree]
     memory: dict[str, Tree]
+    earlier: dict[str, Tree] | None = None
+    """Not stored, but looked up when drawn: the observations that a group stacks on the row's."""
+
+    def frames(self, group: str, senses: Senses) -> Frames | None:
+        """The frames that a group's policy held on reaching each row."""
+        return senses.recall((self.earlier or {}).get(group), self.row.cut[group].shape)
 
 
 def slim(row: Row, reads: Reads) -> Row:
@@ -40,14 +48,24 @@ class Replay(NamedTuple):
     """`[capacity, copy, ...]`. The capacity is a multiple of the rollout, so no write wraps."""
     head: Int[Array, ""]
     filled: Int[Array, ""]
+    trails: dict[str, Trail]
+    """For the groups that stack frames."""
 
     @staticmethod
-    def blank(entry: Entry, capacity: int) -> "Replay":
-        """A ring for entries like `entry`. It takes no memory until it is placed on a device."""
+    def blank(entry: Entry, capacity: int, frames: dict[str, int] | None = None) -> "Replay":
+        """A ring for entries like `entry`, whose groups stack so many `frames`.
+
+        It takes no memory until it is placed on a device.
+        """
         entries = jax.tree.map(
             lambda leaf: np.broadcast_to(np.zeros((), leaf.dtype), (capacity, *leaf.shape)), entry
         )
-        return Replay._make([entries, np.int32(0), np.int32(0)])
+        trails = {
+            name: Trail.blank(entries.row.cut[name].shape, count - 1)
+            for name, count in (frames or {}).items()
+            if count > 1
+        }
+        return Replay._make([entries, np.int32(0), np.int32(0), trails])
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -61,15 +79,23 @@ class Replay(NamedTuple):
             entries,
         )
         filled = jnp.minimum(self.filled + count, capacity)
-        return Replay(written, (self.head + count) % capacity, filled)
+        row = entries.row
+        trails = {
+            name: trail.add(self.head, row.first, row.views[name].acts)
+            for name, trail in self.trails.items()
+        }
+        return Replay(written, (self.head + count) % capacity, filled, trails)
 
     def sequences(self, key: PRNGKeyArray, count: int, length: int) -> Drawn:
-        """Runs of rows that start anywhere."""
+        """Runs of rows that start anywhere. Nobody acts in one whose earlier frames are gone."""
         limits = jnp.array([[self.filled - length], [self.shape[1]]])
         start, copy = jax.random.randint(key, (2, count), 0, limits)
-        return self._read(self.head - self.filled + start, copy, length), jnp.ones(
-            (length, count), bool
-        )
+        entries, reach = self._read(self.head - self.filled + start, copy, length)
+        if self.trails:
+            row, kept = entries.row, (reach <= start)[:, None]
+            views = {name: view._replace(acts=view.acts & kept) for name, view in row.views.items()}
+            entries = entries._replace(row=row._replace(views=views))
+        return entries, jnp.ones((length, count), bool)
 
     def whole_episodes(self) -> Int[Array, " entry"]:
         """A running count, over the flattened ring, of the episodes that it holds whole."""
@@ -86,13 +112,25 @@ class Replay(NamedTuple):
         )
         last, copy = jnp.divmod(pick, self.shape[1])
         steps = self.entries.row.time[last, copy]
-        return self._read(last - steps, copy, length), jnp.arange(length)[:, None] < steps
+        return self._read(last - steps, copy, length)[0], jnp.arange(length)[:, None] < steps
 
-    def _read(self, start: Array, copy: Array, length: int) -> Entry:
-        times = (start + jnp.arange(length + 1)[:, None]) % self.shape[0]
-        return jax.tree.map(
-            lambda ring: ring.at[times, copy].get(
-                mode="promise_in_bounds", wrap_negative_indices=False
-            ),
-            self.entries,
-        )
+    def _read(self, start: Array, copy: Array, length: int) -> tuple[Entry, Int[Array, " count"]]:
+        """Sequences, and how many rows before its start each one's frames reach back."""
+        times = start + jnp.arange(length + 1)[:, None]
+        entries = _gather(self.entries, times % self.shape[0], copy)
+        earlier, reach = {}, jnp.zeros_like(start)
+        for name, trail in self.trails.items():
+            stacked = trail.follow(times, copy)
+            places = stacked % self.shape[0], copy[:, None, None], np.c_[: stacked.shape[2]]
+            earlier[name] = _gather(self.entries.row.views[name].obs, *places)
+            valued = entries.row.views[name].acts | entries.row.cut[name]
+            back = jnp.where(valued, start[:, None] - stacked[..., 0], 0)
+            reach = jnp.maximum(reach, back.max((0, 2)))
+        return entries._replace(earlier=earlier), reach
+
+
+def _gather(rings: Tree, *index: Tree) -> Tree:
+    return jax.tree.map(
+        lambda ring: ring.at[index].get(mode="promise_in_bounds", wrap_negative_indices=False),
+        rings,
+    )

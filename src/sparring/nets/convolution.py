@@ -25,7 +25,7 @@ BLOCK = 2**18
 
 
 class Scene(NamedTuple):
-    """A network's input where there are pictures. Those are still as the game gave them."""
+    """A network's input where there are pictures. Those may still be bytes."""
 
     flat: Float[Array, "*batch agent input"] | None
     pictures: tuple[Shaped[Array, "*batch agent height width channel"], ...]
@@ -63,7 +63,7 @@ class Convolution(eqx.Module):
             -1,
         )
         weight = _fold(jnp.moveaxis(self.kernel, -1, 0), square).reshape(filters, -1).T
-        flat = _brightness(patches).reshape(-1, len(weight)) @ weight + self.bias
+        flat = brightness(patches).reshape(-1, len(weight)) @ weight + self.bias
         return flat.reshape(len(x), *places, filters)
 
 
@@ -122,7 +122,7 @@ def _encode(stack: list[Convolution], pictures: Array) -> Float[Array, "count fe
     def block(x: Array) -> Array:
         for layer in stack:
             x = jax.nn.relu(layer(x))
-        return _brightness(x).reshape(len(x), -1)
+        return brightness(x).reshape(len(x), -1)
 
     count = len(pictures)
     blocks = min(math.ceil(pictures.size / BLOCK), count)
@@ -144,5 +144,5 @@ def _fold(x: Array, square: int) -> Array:
     return squares.reshape(count, height // square, width // square, -1)
 
 
-def _brightness(x: Array) -> Array:
+def brightness(x: Array) -> Array:
     return x.astype(jnp.float32) * (1 / 255) if x.dtype == jnp.uint8 else x.astype(jnp.float32)

@@ -1,10 +1,9 @@
 """From a raw observation to a network's input: flatten, stack frames, normalise, add the id.
 
-Pictures are only stacked, as more channels, so that bytes stay bytes until a trunk reads them.
+Pictures are stacked as more channels. Unless normalised, bytes stay bytes until a trunk reads them.
 """
 
 import dataclasses
-import math
 from typing import NamedTuple, Self
 
 import equinox as eqx
@@ -17,11 +16,14 @@ from sparring.core.data import Tree
 from sparring.core.spaces import Field
 from sparring.maths.moments import Moments
 from sparring.maths.trees import replaced, select
-from sparring.nets.convolution import Input, Scene, Shape
+from sparring.nets.convolution import Input, Scene, Shape, brightness
+from sparring.nets.layout import Layout
 from sparring.nets.settings import NetSettings
 
 CLIP = 10.0
 """Normalised inputs are kept within this many deviations."""
+FAINTEST = 0.01
+"""The least deviation that a picture is divided by, so that a still scene is not blown up."""
 
 
 class Frames(NamedTuple):
@@ -34,6 +36,8 @@ class Frames(NamedTuple):
 
 class Senses(eqx.Module):
     moments: Moments | None
+    backgrounds: tuple[Moments | None, ...]
+    """Of each picture's pixels, if pictures are normalised."""
     fields: tuple[Field, ...] = eqx.field(static=True)
     agents: int = eqx.field(static=True)
     frames: int = eqx.field(static=True)
@@ -45,6 +49,10 @@ class Senses(eqx.Module):
         self.agent_id = net.agent_id and net.shared and agents > 1
         normalise = net.normalise and self._frame_width
         self.moments = Moments.blank(self._frame_width) if normalise else None
+        self.backgrounds = tuple(
+            Moments.blank(*field.shape) if net.normalise_pictures and not field.entities else None
+            for field in self._images
+        )
 
     @property
     def width(self) -> int:
@@ -54,7 +62,7 @@ class Senses(eqx.Module):
     @property
     def pictures(self) -> tuple[Shape, ...]:
         """The shapes of the input's pictures."""
-        return tuple(_stacked_shape(field, self.frames) for field in self._images)
+        return tuple(Layout.of(field).stacked(self.frames) for field in self._images)
 
     @property
     def _images(self) -> list[Field]:
@@ -76,6 +84,14 @@ class Senses(eqx.Module):
         pictures = tuple(np.zeros(lead + field.shape, field.dtype) for field in self._images)
         return jax.device_put(Frames._make([past, np.zeros(lead[:2], bool), pictures]))
 
+    def recall(self, earlier: Tree, batch: tuple[int, ...]) -> Frames | None:
+        """The memory that holds these observations, `[*batch, frame, ...]` and oldest first."""
+        if self.frames == 1:
+            return None
+        past = self._flatten(earlier, (*batch, self.frames - 1))
+        pictures = tuple(earlier[field.name] for field in self._images)
+        return Frames(past, jnp.ones(batch, bool), pictures)
+
     def __call__(
         self, memory: Frames | None, obs: Tree, acts: Bool[Array, "*batch agent"]
     ) -> tuple[Frames | None, Input]:
@@ -95,17 +111,32 @@ class Senses(eqx.Module):
             )
             x = jnp.concatenate([x, ids], -1)
         pictures = tuple(
-            _as_channels(field, stack, acts.shape)
-            for field, stack in zip(self._images, stacks[1:], strict=True)
+            Layout.of(field).arrange(self._develop(at, stacks[at + 1]), acts.shape)
+            for at, field in enumerate(self._images)
         )
         return memory, Scene(x if self.width else None, pictures) if pictures else x
 
     def adapt(self, obs: Tree, counts: Bool[Array, "*batch agent"]) -> Self:
         """The same senses, with the normaliser told of the observations that count."""
-        if self.moments is None:
-            return self
-        moments = self.moments.add(self._flatten(obs, counts.shape), counts)
-        return replaced(self, moments=moments)
+        senses = self
+        if self.moments is not None:
+            moments = self.moments.add(self._flatten(obs, counts.shape), counts)
+            senses = replaced(senses, moments=moments)
+        if any(self.backgrounds):
+            backgrounds = tuple(
+                background and background.add(brightness(_scaled(field, obs[field.name])), counts)
+                for field, background in zip(self._images, self.backgrounds, strict=True)
+            )
+            senses = replaced(senses, backgrounds=backgrounds)
+        return senses
+
+    def _develop(self, at: int, pixels: Array) -> Array:
+        """All pixels share a deviation, or those that seldom change would drown the others."""
+        pixels = _scaled(self._images[at], pixels)
+        if (background := self.backgrounds[at]) is None:
+            return pixels
+        gain = jax.lax.rsqrt(background.variance.mean() + FAINTEST**2)
+        return jnp.clip((brightness(pixels) - background.mean) * gain, -CLIP, CLIP)
 
     def _flatten(self, obs: Tree, batch: tuple[int, ...]) -> Float[Array, "*batch feature"]:
         parts = []
@@ -136,13 +167,5 @@ def _as_picture(field: Field) -> Field:
     return dataclasses.replace(field, shape=(*field.shape[:-1], 1, field.shape[-1]), image=True)
 
 
-def _stacked_shape(field: Field, frames: int) -> Shape:
-    height, width = field.shape[-2:] if field.channels_first else field.shape[-3:-1]
-    return height, width, frames * math.prod(field.shape) // (height * width)
-
-
-def _as_channels(field: Field, stack: Array, batch: tuple[int, ...]) -> Array:
-    layers = stack.reshape(*batch, -1, *field.shape[-3:])
-    if field.channels_first:
-        layers = jnp.moveaxis(layers, -3, -1)
-    return jnp.moveaxis(layers, -4, -2).reshape(*batch, *layers.shape[-3:-1], -1)
+def _scaled(field: Field, pixels: Array) -> Array:
+    return pixels

@@ -1,9 +1,13 @@
 """The `net.*` settings."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Annotated, Literal
 
 from annotated_types import Interval, Len
+
+from sparring.core.spaces import Field
+from sparring.nets.layout import Layout, in_words
 
 Width = Annotated[int, Interval(ge=1, le=8192)]
 Span = Annotated[int, Interval(ge=1, le=16)]
@@ -26,6 +30,7 @@ class NetSettings:
     memory: Literal["none", "gru"] | Width | bool = "none"
     frames: Annotated[int, Interval(ge=1, le=256)] = 1
     normalise: bool = True
+    normalise_pictures: bool = False
     shared: bool = True
     agent_id: bool = True
 
@@ -45,6 +50,18 @@ class NetSettings:
     def recipe(self) -> str:
         layers = "MLP " + "-".join(map(str, self.hidden))
         return f"{layers} and GRU {self.memory_width}" if self.memory_width else layers
+
+    def recipe_for(self, fields: Iterable[Field]) -> str:
+        """The recipe, after how each picture among these fields is read."""
+        sights = []
+        for field in (field for field in fields if field.image):
+            layers = self.convolutions_for(*Layout.of(field).stacked(1)[:2])
+            stack = "-".join(
+                f"{filters}@{size}x{size}/{stride}" for filters, size, stride in layers
+            )
+            seen = f"{self.frames} frames" if self.frames > 1 else "a picture"
+            sights.append(f"{f'CNN {stack}' if layers else 'no CNN'} on {seen} ({in_words(field)})")
+        return ", ".join([*dict.fromkeys(sights), self.recipe])
 
     @property
     def memory_width(self) -> int:

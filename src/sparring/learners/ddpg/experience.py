@@ -39,10 +39,12 @@ class Experience(NamedTuple):
             slim(blank_row(self.spec, self.reads, copies), self.reads),
             {g.name: np.zeros((copies, g.size, g.action.count), np.float32) for g in self.seen},
             {g.name: np.zeros((copies, g.size), np.float32) for g in self.side.groups},
-            {name: driver.memory(copies) for name, driver in drivers.items()},
+            {name: driver.memory(copies)._replace(frames=None) for name, driver in drivers.items()},
         )
-        rows = capacity(settings.buffer, copies, settings.sequence, settings.rollout)
-        return Replay.blank(entry, rows)
+        frames = {name: driver.senses.frames for name, driver in drivers.items()}
+        length = settings.sequence + max(frames.values()) - 1
+        rows = capacity(settings.buffer, copies, length, settings.rollout)
+        return Replay.blank(entry, rows, frames)
 
     def add(self, replay: Replay, chunk: Chunk) -> Replay:
         rows, own = slim(take(chunk.rows, NOW), self.reads), [g.name for g in self.side.groups]
@@ -51,7 +53,7 @@ class Experience(NamedTuple):
             for g in self.seen
         }
         rewards = {name: chunk.rewards[name] for name in own}
-        memory = {name: chunk.extras[name]["memory"] for name in own}
+        memory = {name: chunk.extras[name]["memory"]._replace(frames=None) for name in own}
         return replay.add(Entry(rows, actions, rewards, memory))
 
     def played(self, entries: Entry) -> dict[str, Array]:
@@ -65,7 +67,7 @@ class Experience(NamedTuple):
         rows, played, parts = entries.row, self.played(entries), {}
         for name, driver in drivers.items():
             view, memory = rows.views[name], entries.memory[name]
-            x = driver.senses(memory.frames, view.obs, view.acts)[1]
+            x = driver.senses(entries.frames(name, driver.senses), view.obs, view.acts)[1]
             clock, presence = Clock(rows.first, view.acts), Presence.of(rows, name)
             reward = entries.rewards[name]
             parts[name] = Part(x, memory.hidden, clock, view.mask, presence, played[name], reward)

@@ -41,8 +41,10 @@ class Experience(NamedTuple):
             {name: np.zeros(flags.shape, np.float32) for name, flags in row.cut.items()},
             {name: chooser.memory(copies) for name, chooser in choosers.items()},
         )
-        rows = capacity(self.settings.buffer, copies, self.length, self.settings.rollout)
-        return Replay.blank(entry, rows)
+        frames = {name: chooser.senses.frames for name, chooser in choosers.items()}
+        length = self.length + max(frames.values()) - 1
+        rows = capacity(self.settings.buffer, copies, length, self.settings.rollout)
+        return Replay.blank(entry, rows, frames)
 
     def add(self, replay: Replay, chunk: Chunk) -> Replay:
         memory = {name: chunk.extras[name]["memory"] for name in self.reads.groups}
@@ -63,6 +65,7 @@ class Experience(NamedTuple):
             name = group.name
             chooser, view = choosers[name], rows.views[name]
             memory = zero_where(rows.first, entries.memory[name])
+            memory = memory._replace(frames=entries.frames(name, chooser.senses))
             hidden = take(memory.hidden, 0)
             if hidden is None:
                 hidden = chooser.net.trunk.memory(*view.acts.shape[1:])
@@ -75,6 +78,7 @@ class Experience(NamedTuple):
         def own(groups: dict) -> dict:
             return {name: groups[name] for name in self.reads.groups}
 
+        memory = {name: recall._replace(frames=None) for name, recall in memory.items()}
         if self.settings.replay == "episodes":  # These start from a blank hidden state.
             memory = {name: recall._replace(hidden=None) for name, recall in memory.items()}
         return Entry(slim(row, self.reads), own(actions), own(rewards), memory)
