@@ -141,6 +141,49 @@ def test_a_pixel_game_is_learned(algo, memory):
     assert named == [0, 1] * 10
 
 
+@pytest.mark.parametrize(
+    ("algo", "shape", "dtype", "top", "words"),
+    [
+        ("ppo", (16, 20, 3), np.uint8, 255, "3 channels last, bytes"),
+        ("ppo", (3, 16, 20), np.float32, 255, "3 channels first, floats"),
+        ("dqn", (16, 20), np.uint8, 255, "grey, bytes"),
+        ("td3", (16, 20, 1), np.float32, 1, "grey, floats"),
+    ],
+)
+def test_the_bright_half_is_learned_in_every_layout(algo, shape, dtype, top, words):
+    def picture(right):
+        bright = (np.indices(shape)[shape.index(20)] >= 10) == right
+        return (top * (0.5 * bright + 0.5 * RNG.random(shape))).astype(dtype)
+
+    class Halves(envs.Echo):
+        observation_space = Box(0, top, shape, dtype)
+
+        def observe(self):
+            return picture(self.bit)
+
+    table = LEARNERS[algo].table(algo__learning_rate=3e-3, net__convolutions=[[4, 4, 4]])
+    trainer = runs.trainer(lambda: Halves(length=1), algo, table)
+    for number in range(30):
+        trainer.round(number, number / 30, lambda: None)
+    agent = sparring.Agent(greedy(trainer.policies()), trainer.side.groups, 0)
+    assert [agent.predict(picture(right)) for right in [0, 1] * 10] == [0, 1] * 10
+    recipe = trainer.learners["agents"].net.recipe_for(trainer.side.groups[0].observation)
+    assert recipe == f"CNN 4@4x4/4 on a picture (16 x 20, {words}), MLP 16"
+
+
+@pytest.mark.parametrize(("dtype", "scale"), [("uint8", 1), ("float32", 1 / 255)])
+def test_normalising_leaves_only_what_moves(dtype, scale):
+    video = np.tile(RNG.integers(150, size=(1, 1, 3, 4)), (4, 1, 1, 1)).astype(dtype)
+    video[0, 0, 1, 2] += 102
+    field = Field((3, 4), dtype, image=True, scale=scale)
+    obs, acts = {"observation": video}, np.ones((4, 1), bool)
+    senses = Senses((field,), 1, NetSettings(normalise_pictures=True))
+    (seen,) = jax.jit(lambda: senses.adapt(obs, acts)(None, obs, acts))()[1].pictures
+    expected = np.zeros((4, 1, 3, 4, 1))
+    expected[:, 0, 1, 2, 0] = np.array([0.3, -0.1, -0.1, -0.1]) / np.sqrt(0.03 / 12 + 0.01**2)
+    np.testing.assert_allclose(seen, expected, atol=1e-4)
+
+
 @pytest.mark.parametrize(("algo", "frames"), [("mappo", 2), ("qmix", 1)])
 def test_central_networks_have_convolutions_of_their_own(algo, frames):
     more = {"net__convolutions": [[2, 8, 8]], "net__shared": False, "net__memory": "none"}

@@ -168,4 +168,4 @@ def _as_picture(field: Field) -> Field:
 
 
 def _scaled(field: Field, pixels: Array) -> Array:
-    return pixels
+    return pixels if field.scale == 1 else pixels * field.scale

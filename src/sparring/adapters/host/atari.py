@@ -3,6 +3,7 @@
 import functools
 import math
 import re
+from collections.abc import Callable
 from typing import Any
 
 import gymnasium
@@ -53,9 +54,11 @@ def open_game(name: str, options: dict[str, Any]) -> HostGame:
 class AtariBatch:
     """Each copy plays on a thread of its own, so that it can also start or stand idle alone."""
 
-    def __init__(self, spec: GameSpec, make: Any, copies: int, reads: Reads) -> None:
+    def __init__(
+        self, spec: GameSpec, make: Callable[[], Console], copies: int, reads: Reads
+    ) -> None:
         self.row = blank_row(spec, reads, copies)
-        self.consoles: list[Console] = [make() for _ in range(copies)]
+        self.consoles = [make() for _ in range(copies)]
         self.terminated, self.timeout = map(spec.end_code, spec.ends)
 
     def step(self, actions: dict[str, np.ndarray], seeds: np.ndarray) -> Row:
