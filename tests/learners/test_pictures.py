@@ -113,7 +113,8 @@ def test_frames_become_channels_and_stay_bytes(first):
         (Box(0, 1, (19, 19, 3), np.uint8), False, False),
         (Box(0, 255, (32, 3, 32), np.uint8), False, False),
         (Box(0, 255, (32, 32, 32), np.uint8), False, False),
-        (Box(0, 255, (84, 84, 3)), False, False),
+        (Box(0, 255, (84, 84, 3)), True, False),
+        (Box(-1, 1, (84, 84, 3)), False, False),
     ],
 )
 def test_only_clear_pictures_are_image_fields(space, image, first):
