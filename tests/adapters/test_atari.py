@@ -6,6 +6,7 @@ import pytest
 
 import sparring
 from sparring.adapters import sources
+from sparring.adapters.host import atari
 from sparring.adapters.host.console import as_frame
 from sparring.core.data import Reads
 from sparring.runs import config
@@ -15,7 +16,7 @@ PONG = "gym:ale_py:ALE/Pong-v5"
 
 
 def opened(name, copies, **options):
-    game = sources.open_outside(sources.canonical(name), options)
+    game = atari.open_game(name, options)
     return game, contextlib.closing(game.open(copies, Reads(frozenset(["agent"]))))
 
 
@@ -43,7 +44,7 @@ def test_names_are_found_in_any_case_and_run_no_code():
 )
 def test_a_bad_option_is_named(option, message):
     with pytest.raises(sparring.SparringError, match=message):
-        sources.open_outside(PONG, option)
+        atari.open_game(PONG, option)
 
 
 def test_rows_are_ale_pys_own_episode_with_clipped_rewards_and_the_true_score():
@@ -101,7 +102,7 @@ def test_the_picture_is_the_screen_behind_the_frame():
 
 
 def test_screens_and_stacks_become_the_frame_that_was_trained_on():
-    plain = sources.open_outside(PONG, {"img_height": 42, "img_width": 40}).make()
+    plain = atari.open_game(PONG, {"img_height": 42, "img_width": 40}).make()
     assert isinstance(plain, gymnasium.Env)
     frame = plain.reset(seed=3)[0]
     assert frame in plain.observation_space
