@@ -131,3 +131,6 @@ def test_pong_trains_and_its_policy_plays_ale_pys_frames():
     assert run.score in (-1, -2)
     env = gymnasium.make_vec("ALE/Pong-v5", 1, stack_num=1, img_height=42, img_width=40)
     assert sparring.load(run).predict(env.reset(seed=0)[0][0]) in range(6)
+    for env in (gymnasium.make_vec("ALE/Pong-v5", 1), gymnasium.make("ALE/Pong-v5")):
+        assert sparring.load(run).predict(env.reset(seed=0)[0]) in range(6)
+    assert "CNN 2@8x8/8 on 4 frames (42 x 40, grey, bytes)" in run.recipe

@@ -27,6 +27,7 @@ def team_fields(side: SideSpec) -> tuple[Field, ...]:
             path=(group.name, field.name),
             categories=field.categories * group.size,
             start=field.start * group.size,
+            channels_first=field.channels_first or (field.image and len(field.shape) == 2),
         )
         for group in side.groups
         for field in group.observation

@@ -96,12 +96,12 @@ class Chooser(eqx.Module):
         scores = jnp.where(coin < epsilon, lots, q - temperature * jnp.log(-jnp.log(lots)))
         action = jnp.argmax(masked(scores, view.mask), -1)
         memory = self.note(memory, action, view.acts)
-        return action, memory, {"memory": memory}
+        return action, memory, {"memory": memory._replace(frames=None)}
 
     def retrace(self, memory: Recall, view: View, action: Array) -> tuple[Recall, Tree]:
         """The memory and the extras that choosing `action` would have given."""
         memory = self.note(self.think(memory, view)[0], action, view.acts)
-        return memory, {"memory": memory}
+        return memory, {"memory": memory._replace(frames=None)}
 
     def taught_by(self, parent: "Chooser | Actor") -> Self:
         """With a parent's encoder, and its head too if that gives values and not logits."""

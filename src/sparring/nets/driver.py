@@ -48,7 +48,7 @@ class Driver(eqx.Module):
         frames, x = self.senses(memory.frames, view.obs, view.acts)
         hidden, features = self.net.trunk(memory.hidden, x, view.acts)
         action = self.choose(self.net.output(features), view.mask, key)
-        return action, Memory(frames, hidden), {"memory": memory}
+        return action, Memory(frames, hidden), {"memory": memory._replace(frames=None)}
 
     def choose(self, output: Array, mask: Array | None, key: PRNGKeyArray) -> Array:
         """With any deviation above zero, a discrete action is drawn from the softmax."""

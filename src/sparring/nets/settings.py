@@ -1,12 +1,16 @@
 """The `net.*` settings."""
 
-from collections.abc import Iterable
+import math
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Annotated, Literal
 
+import numpy as np
 from annotated_types import Interval, Len
+from jaxtyping import Array
 
 from sparring.core.spaces import Field
+from sparring.nets.layers import dense
 from sparring.nets.layout import Layout, in_words
 
 Width = Annotated[int, Interval(ge=1, le=8192)]
@@ -33,6 +37,12 @@ class NetSettings:
     normalise_pictures: bool = False
     shared: bool = True
     agent_id: bool = True
+
+    def layer(
+        self, rng: np.random.Generator, inputs: int, outputs: int, sets: int | None
+    ) -> Callable[[Array], Array]:
+        """One hidden layer, before its activation. A user's own network is made here."""
+        return dense(rng, inputs, outputs, math.sqrt(2), sets)
 
     def convolutions_for(self, height: int, width: int) -> tuple[Layer, ...]:
         if width == 1 and self.entities:

@@ -1,6 +1,6 @@
 """The body of a network: convolutions if it sees pictures, an MLP, then a GRU if it has memory."""
 
-import math
+from collections.abc import Callable
 from itertools import pairwise
 
 import equinox as eqx
@@ -11,7 +11,7 @@ from jaxtyping import Array, Bool, Float
 
 from sparring.maths.trees import select
 from sparring.nets.convolution import Input, Shape, Sight, flattened
-from sparring.nets.layers import GRU, Dense, dense, layer_norm
+from sparring.nets.layers import GRU, dense, layer_norm
 from sparring.nets.memory import Clock, unroll
 from sparring.nets.settings import NetSettings
 
@@ -20,7 +20,7 @@ Hidden = Float[Array, "copy agent width"] | None
 
 class Trunk(eqx.Module):
     sight: Sight | None
-    layers: list[Dense]
+    layers: list[Callable[[Array], Array]]
     gru: GRU | None
     net: NetSettings = eqx.field(static=True)
 
@@ -35,7 +35,7 @@ class Trunk(eqx.Module):
         self.net = net
         self.sight = Sight(rng, pictures, net, sets) if pictures else None
         sizes = pairwise((inputs + (self.sight.width if self.sight else 0), *net.hidden))
-        self.layers = [dense(rng, fan_in, fan_out, math.sqrt(2), sets) for fan_in, fan_out in sizes]
+        self.layers = [net.layer(rng, fan_in, fan_out, sets) for fan_in, fan_out in sizes]
         self.gru = None
         if width := net.memory_width:
             self.gru = GRU(

@@ -29,7 +29,8 @@ class Role:
 
     @property
     def recipe(self) -> str:
-        return f"{portable(self.algo)}: {self.net.recipe}, {self.settings.recipe}"
+        net = self.net.recipe_for(field for one in self.side.groups for field in one.observation)
+        return f"{portable(self.algo)}: {net}, {self.settings.recipe}"
 
     def table(self) -> Table:
         algo = {"name": self.algo, **tables.as_table(self.settings)}

@@ -20,7 +20,15 @@ from sparring.runs.tables import Table, section
 TAG, FAILURE = "study.json", "failure.txt"
 SCORES = ("eval/score", "train/score")
 _OWN_FOLDERS = ("stages", "sides", "checkpoints", "snapshots")
-_INCIDENTAL = ("run.seed", "eval.seed", "run.checkpoint_seconds", "run.ray", "versions.cores")
+_INCIDENTAL = (
+    "run.seed",
+    "eval.seed",
+    "run.checkpoint_seconds",
+    "run.ray",
+    "run.workers",
+    "run.worker_seconds",
+    "versions.cores",
+)
 """Runs that differ only in these are samples of one experiment."""
 
 
