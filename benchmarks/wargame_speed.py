@@ -17,6 +17,7 @@ from sparring.engine.compiled import CompiledCollector
 from sparring.games import play
 from sparring.maths.keys import derive
 from sparring.nets.acting import RandomPlay, act
+from sparring.runs import heap
 from sparring.runs.arena import open_arena
 
 COPIES, ROLLOUT, ROUNDS = 256, 32, 20
@@ -60,6 +61,7 @@ def speed(collector: CompiledCollector, policies: dict) -> float:
 
 
 if __name__ == "__main__":
+    heap.keep()
     arena = open_arena("wargame", {}, {})
     game, random = arena.game, RandomPlay(arena.game.spec.groups[0].action)
     print(f"alone: {alone(game, {'red': random, 'blue': random}):,.0f} steps/s")
