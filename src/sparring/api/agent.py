@@ -13,11 +13,11 @@ from sparring.core.data import View
 from sparring.core.errors import SparringError, unknown
 from sparring.core.protocols import Policy
 from sparring.core.spaces import find_mask
-from sparring.core.specs import GroupSpec, side_among
+from sparring.core.specs import GroupSpec
 from sparring.engine.decider import Decider
 from sparring.nets.acting import blank_memory, greedy
-from sparring.runs.fixture import arrange
-from sparring.runs.players import Trained, find_player
+from sparring.runs.fixture import line_up
+from sparring.runs.players import find_player
 
 
 class Agent:
@@ -30,6 +30,10 @@ class Agent:
         self.agents = [agent for group in groups for agent in group.agents]
         self._decide = Decider(policies, np.array([seed, 0], np.int32))
         self._blank = blank_memory(policies, 1)
+        # Compiling takes a while and reads the disk, so it is done before any game's clock runs.
+        self._decide.actions(
+            self._blank, {group.name: _view(group, {}, {}, {}) for group in groups}
+        )
         self.reset()
 
     def reset(self) -> None:
@@ -51,12 +55,12 @@ class Agent:
         if keys and not keys.keys() & self.agents:
             raise unknown("agent", next(iter(keys)), self.agents)
         views = {group.name: _view(group, keys, obs, mask or {}) for group in self.groups}
-        self._memory, (chosen, _) = self._decide(self._memory, views, np.ones(1, np.int32))
+        self._memory, chosen = self._decide.actions(self._memory, views)
         actions = {
             keys[agent]: action
             for group in self.groups
             for agent, action in zip(
-                group.agents, group.action.to_env(np.asarray(chosen[group.name])[0]), strict=True
+                group.agents, group.action.to_env(chosen[group.name][0]), strict=True
             )
             if agent in keys
         }
@@ -74,23 +78,13 @@ def load(
 ) -> Agent:
     """A player as an agent, greedy unless `sample`. A trained one needs no `game`."""
     found = find_player(os.fspath(player))
-    if isinstance(found, Trained) and game is None:
-        sides = [file.header.side for file in found.files]
-        file = found.file(side and side_among(side, sides))
-        groups = file.header.groups
-        policies = file.policies(groups)
-    else:
-        fixture = arrange(found, game, side, {"eval": {"sample": True}})
-        groups = fixture.side.groups
-        policies = {group.name: fixture.policies[group.name] for group in groups}
-    if any(policy.omniscient for policy in policies.values()):
+    team = line_up(found, game, side)
+    if any(policy.omniscient for policy in team.policies.values()):
         raise SparringError(
             f"{found.name} reads the game's whole state, which an observation does not hold. "
             "Use it with evaluate, or as against=... of make_gymnasium or make_pettingzoo."
         )
-    if not sample:
-        policies = greedy(policies)
-    return Agent(policies, groups, seed)
+    return Agent(team.policies if sample else greedy(team.policies), team.groups, seed)
 
 
 def _is_keyed(obs: Any, agent: str, group: GroupSpec) -> bool:
@@ -109,18 +103,20 @@ def _view(group: GroupSpec, keys: dict[str, Any], obs: Mapping, masks: Mapping) 
         own, mask = obs[keys[agent]], masks.get(keys[agent])
         acts[0, member] = True
         for field in group.observation:
-            arrays[field.name][0, member] = values = field.checked(own)
-            if not np.isfinite(values).all():
-                raise SparringError(f"The field {field.name!r} of {agent!r} is not finite.")
+            arrays[field.name][0, member] = field.checked(own)
         mask = find_mask(own, None) if mask is None else mask
         if mask is None and group.masked:
             raise SparringError(
                 f"This policy was trained with action masks: give one for {agent!r}."
             )
         if mask is not None:
-            if np.shape(mask) != legal.shape[2:] or not np.any(mask):
+            if np.shape(mask) != legal.shape[2:] or not np.count_nonzero(mask):
                 raise SparringError(
                     f"The mask of {agent!r} must have {legal.shape[2]} entries, at least one legal."
                 )
             legal[0, member] = mask
+    for name, values in arrays.items():
+        if not (finite := np.isfinite(values)).all():
+            agent = group.agents[np.argwhere(~finite)[0, 1]]
+            raise SparringError(f"The field {name!r} of {agent!r} is not finite.")
     return View(arrays, legal, acts, acts)

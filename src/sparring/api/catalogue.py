@@ -1,10 +1,11 @@
 """`list`."""
 
+from dataclasses import asdict
 from typing import Any
 
 from sparring import games
 from sparring.learners import ALGORITHMS
-from sparring.runs import presets
+from sparring.runs import presets, pretrained
 
 OUTSIDE = {
     "gym:ID": "A Gymnasium environment, such as gym:CartPole-v1.",
@@ -16,7 +17,7 @@ OUTSIDE = {
 
 
 def catalogue() -> dict[str, Any]:
-    """The built-in games with their sides and scripts, the outside kinds, and the algorithms."""
+    """The games with their scripts, the outside kinds, the algorithms, and pretrained policies."""
     listed = []
     for family in games.families():
         game = family.make(family.names[0], family.options())
@@ -26,4 +27,5 @@ def catalogue() -> dict[str, Any]:
             {"names": family.names, "summary": family.summary, "scripts": sides, "algo": algo}
         )
     algorithms = {name: algorithm.summary for name, algorithm in ALGORITHMS.items()}
-    return {"games": listed, "outside": OUTSIDE, "algorithms": algorithms}
+    policies = [asdict(entry) for entry in pretrained.entries().values()]
+    return {"games": listed, "outside": OUTSIDE, "algorithms": algorithms, "pretrained": policies}

@@ -14,9 +14,14 @@ import safetensors.numpy
 
 from sparring.core.data import Tree
 from sparring.core.errors import SparringError
+from sparring.runs.versions import FORMAT, check_format
 
-FORMAT = 1
 Arrays = dict[str, np.ndarray]
+FOREIGN = {
+    b"PK\x03\x04": "a zip archive, as PyTorch, Stable-Baselines3 and NumPy write",
+    **{bytes([0x80, protocol]): "a pickle, and those are never opened" for protocol in range(2, 6)},
+}
+"""What other libraries' models are, by their first bytes."""
 
 
 @contextlib.contextmanager
@@ -53,16 +58,13 @@ def load(path: Path, kind: str) -> tuple[Arrays, dict[str, Any]]:
     try:
         with safetensors.safe_open(path, "numpy") as file:
             metadata, names = file.metadata() or {}, file.keys()
-            if metadata.get("sparring") != kind:
-                raise SparringError(f"{path} is not a sparring {kind} file.")
-            if metadata.get("version") != str(FORMAT):
-                raise SparringError(
-                    f"{path} has format version {metadata.get('version')}, and this sparring "
-                    f"reads version {FORMAT}. Upgrade sparring."
-                )
+            if (own := metadata.get("sparring")) != kind:
+                what = f"a {own}" if own else "another program's safetensors file"
+                raise SparringError(f"{path} is not a sparring {kind} file: it is {what}.")
+            check_format(path, metadata.get("version"))
             arrays = {name: file.get_tensor(name) for name in names}
     except (safetensors.SafetensorError, TypeError) as error:
-        raise SparringError(f"{path} is damaged, or is not a {kind} file ({error}).") from error
+        raise SparringError(f"{path} {_fault(path, kind, error)}.") from error
     text = metadata.get("header", "")
     if metadata.get("checksum") != _checksum(text, arrays):
         raise SparringError(f"{path} is damaged: its content does not match its checksum.")
@@ -82,6 +84,20 @@ def fill(template: Tree, arrays: Arrays, misfit: str) -> Tree:
             )
         leaves.append(found)
     return jax.tree.unflatten(jax.tree.structure(template), leaves)
+
+
+def _fault(path: Path, kind: str, error: Exception) -> str:
+    """What is wrong with a file that safetensors cannot read."""
+    with path.open("rb") as file:
+        start = file.read(9)
+    # A safetensors file starts with the length of its table of contents, which is JSON.
+    if not start or start[8:] == b"{":
+        return f"is damaged: it is cut short or altered, at {path.stat().st_size:,} bytes ({error})"
+    known = (what for mark, what in FOREIGN.items() if start.startswith(mark))
+    what = "for ONNX runtimes" if path.suffix.lower() == ".onnx" else next(known, None)
+    if what:
+        return f"is not a sparring {kind} file: it is {what}"
+    return f"is damaged, or is not a sparring {kind} file: it is not in the safetensors format"
 
 
 def _named(tree: Tree) -> dict[str, Any]:

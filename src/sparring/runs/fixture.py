@@ -8,7 +8,7 @@ from sparring.adapters.sources import Factory
 from sparring.core.data import Reads
 from sparring.core.errors import SparringError, choose
 from sparring.core.protocols import Policy
-from sparring.core.specs import SideSpec
+from sparring.core.specs import GroupSpec, SideSpec, side_among
 from sparring.engine.evaluation import Evaluator
 from sparring.engine.judge import EvalSettings
 from sparring.nets.acting import greedy
@@ -43,6 +43,16 @@ class Fixture:
     side: SideSpec
     policies: dict[str, Policy]
     """Of every group."""
+
+
+@dataclass(frozen=True)
+class LineUp:
+    """One side's policies, to be taken out of their game."""
+
+    game: str
+    side: str
+    groups: tuple[GroupSpec, ...]
+    policies: dict[str, Policy]
 
 
 def open_venue(
@@ -84,6 +94,19 @@ def arrange(
     return Fixture(venue, own, venue.ready(player.seat(playable, own) | rivals))
 
 
+def line_up(player: Player, game: str | Factory | None, side: str | None) -> LineUp:
+    """The policies still sample. Those of a trained player need no game to be opened."""
+    if isinstance(player, Trained) and game is None:
+        file = player.file(side and side_among(side, [one.header.side for one in player.files]))
+        header = file.header
+        return LineUp(header.game, header.side, header.groups, file.policies(header.groups))
+    fixture = arrange(player, game, side, {"eval": {"sample": True}})
+    own, name = fixture.side, sources.portable(fixture.venue.arena.name)
+    return LineUp(
+        name, own.name, own.groups, {g.name: fixture.policies[g.name] for g in own.groups}
+    )
+
+
 def _home(player: Player, game: str | Factory | None) -> tuple[str, Factory | None, Table]:
     """The game to play, and the settings that the player brings if that game is its own."""
     if isinstance(player, Scripted):
@@ -97,7 +120,8 @@ def _home(player: Player, game: str | Factory | None) -> tuple[str, Factory | No
         home: Table = {"game": options}
     else:
         header = player.file().header
-        stored, home = header.game, {"game": header.options, "reward": header.rewards}
+        stored = header.game
+        home = {"game": header.options, "reward": header.rewards, "eval": player.judged_by}
         if player.folder is not None and player.folder.config.exists():
             trusted, (stored, home) = True, _run_home(player.folder.read_config())
     if game is None and not trusted:

@@ -1,7 +1,7 @@
 """From the name of a player to its policies."""
 
 import logging
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from sparring.adapters.sources import Playable
@@ -10,7 +10,7 @@ from sparring.core.protocols import Policy
 from sparring.core.specs import SideSpec
 from sparring.engine.router import Router
 from sparring.nets.acting import RandomPlay
-from sparring.runs import tables
+from sparring.runs import pretrained, tables
 from sparring.runs.folder import Folder
 from sparring.runs.policy_file import PolicyFile
 from sparring.runs.router_file import RouterFile
@@ -46,10 +46,12 @@ class Trained:
     """A policy file for each side that learned, the leading side's first."""
 
     name: str
-    """With a full path."""
+    """With a full path, or `pretrained:NAME`."""
     files: tuple[PolicyFile, ...]
     folder: Folder | None
     """The run folder through which it was named, if it was."""
+    judged_by: tables.Table = field(default_factory=dict)
+    """The `eval.*` settings of a pretrained policy, which has no folder to hold them."""
 
     def file(self, side: str | None = None) -> PolicyFile:
         """That side's, or else the first: a policy may be tried on another game's side."""
@@ -93,11 +95,15 @@ def find_player(name: str | Path) -> Player:
         return Scripted(text.lower().removeprefix("script:"))
     if (path := Path(text).expanduser()).suffix.lower() == ".toml" and not path.is_dir():
         file = RouterFile(path.resolve())
-        return Routed(str(file.path), file, tuple(find_trained(str(one)) for one in file.players))
+        return Routed(str(file.path), file, tuple(map(find_trained, file.players)))
     return find_trained(text)
 
 
 def find_trained(text: str) -> Trained:
+    if pretrained.is_pretrained(text):
+        entry = pretrained.find(text)
+        name = pretrained.PREFIX + entry.name
+        return Trained(name, (PolicyFile(entry.path, name),), None, entry.eval)
     folder = Folder(text)
     if folder.path.is_file():
         return Trained(str(folder.path.resolve()), (PolicyFile(folder.path),), None)
@@ -113,7 +119,7 @@ def find_trained(text: str) -> Trained:
         return Trained(f"{folder.path.resolve()}@{steps}", files, folder)
     raise SparringError(
         f"There is no player {text!r}. Give a run folder, RUN@STEP, a policy file, "
-        "a router file, script:NAME or random."
+        "a router file, pretrained:NAME, script:NAME or random."
     )
 
 

@@ -40,8 +40,9 @@ def save(path: Path, kept: Kept, header: Header) -> None:
 
 
 class PolicyFile:
-    def __init__(self, path: Path) -> None:
-        self.path = path
+    def __init__(self, path: Path, name: str | None = None) -> None:
+        """`name` stands for the path in messages."""
+        self.path, self.name = path, name or str(path)
         self.arrays, header = files.load(path, "policy")
         try:
             self.header = pydantic.TypeAdapter(Header).validate_python(header)
@@ -54,7 +55,7 @@ class PolicyFile:
 
     def policies(self, groups: tuple[GroupSpec, ...]) -> dict[str, Policy]:
         """The stored networks, for the groups that they were trained on or others like them."""
-        rng, misfit = np.random.default_rng(0), f"{self.path} does not fit this number of agents"
+        rng, misfit = np.random.default_rng(0), f"{self.name} does not fit this number of agents"
         blank = {
             own.name: self.algorithm.policy(
                 rng, dataclasses.replace(own, agents=group.agents), self.net
@@ -70,7 +71,7 @@ class PolicyFile:
         return self.fill_critic(learner.critic(learner.init(np.random.default_rng(0), 1)))
 
     def fill_critic(self, blank: Tree) -> Tree:
-        misfit = f"{self.path} does not fit this game"
+        misfit = f"{self.name} does not fit this game"
         return files.fill(Kept({}, blank), self.arrays, misfit).critic
 
     def seat(self, spec: GameSpec, side: SideSpec) -> dict[str, Policy]:
@@ -78,7 +79,7 @@ class PolicyFile:
 
         The game may show more fields than they read.
         """
-        header, misfit = self.header, f"{self.path} does not fit the {side.name} of {spec.name}"
+        header, misfit = self.header, f"{self.name} does not fit the {side.name} of {spec.name}"
         if header.game == spec.name and header.game_version != spec.version:
             raise SparringError(
                 f"{misfit}: it is for version {header.game_version}, not {spec.version}."
@@ -86,7 +87,9 @@ class PolicyFile:
         if header.game == spec.name and header.side != side.name and not spec.symmetric:
             raise SparringError(f"{misfit}: it plays the {header.side}.")
         if len(header.groups) != len(side.groups):
-            raise SparringError(f"{misfit}: it plays {len(header.groups)} kinds of agent.")
+            raise SparringError(
+                f"{misfit}: it plays {len(header.groups)} kinds of agent, not {len(side.groups)}."
+            )
         for own, group in zip(header.groups, side.groups, strict=True):
             if not set(own.observation) <= set(group.observation):
                 raise SparringError(f"{misfit}: it observes {_shapes(own)}, not {_shapes(group)}.")

@@ -4,14 +4,15 @@ import math
 import re
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 from sparring.core.errors import SparringError, choose
 from sparring.core.ranges import NonNegative
 from sparring.core.specs import GroupSpec
 from sparring.engine.router import Rule
-from sparring.runs import tables
+from sparring.runs import pretrained, tables
 from sparring.runs.tables import Table
+from sparring.runs.versions import check_format
 
 STEP = "step"
 """The signal that counts an agent's steps."""
@@ -35,7 +36,7 @@ class Skill:
 
 @dataclass(frozen=True)
 class Contents:
-    format: Literal[1] = 1
+    format: int = 1
     game: dict[str, Any] | None = None
     skill: tuple[dict[str, Any], ...] = ()
 
@@ -45,7 +46,9 @@ class RouterFile:
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        contents = tables.build(Contents, tables.read(path), "router")
+        written = tables.read(path)
+        check_format(path, written.get("format", Contents.format))
+        contents = tables.build(Contents, written, "router")
         skills = [tables.build(Skill, table, "skill") for table in contents.skill]
         if not 2 <= len(skills) <= MAX_SKILLS or not all(skill.player for skill in skills):
             raise SparringError(
@@ -55,7 +58,7 @@ class RouterFile:
             raise SparringError(
                 f"In {path}, every skill needs a `when` but the first, which plays when none holds."
             )
-        self.players = [path.parent / Path(skill.player).expanduser() for skill in skills]
+        self.players = [self._player(skill.player) for skill in skills]
         self.game: Table = {
             key: self._placed(value) for key, value in (contents.game or {}).items()
         }
@@ -83,6 +86,10 @@ class RouterFile:
         field = name if name in (field.name for field in group.observation) else None
         margin = math.inf if condition.margin is None else condition.margin
         return Rule(skill, field, int(indexed[2]) if indexed else 0, *given[0], margin)
+
+    def _player(self, name: str) -> str:
+        own = pretrained.is_pretrained(name)
+        return name if own else str(self.path.parent / Path(name).expanduser())
 
     def _placed(self, value: Any) -> Any:
         beside = isinstance(value, str) and (self.path.parent / value).is_file()

@@ -7,7 +7,7 @@ import zlib
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 
@@ -19,8 +19,11 @@ from sparring.core.specs import SideSpec
 from sparring.engine.lessons import Shard
 from sparring.runs import tables
 from sparring.runs.datasets.layout import Arrays, demonstrations
+from sparring.runs.versions import FORMAT, check_format
 
 LABEL = "dataset.json"
+STAMP = "sparring format "
+"""Starts the zip comment of a recorded file, which may be handed on without its label."""
 MINARI = "minari:"
 MAX_FILE_BYTES = 2e9
 
@@ -29,7 +32,7 @@ MAX_FILE_BYTES = 2e9
 class Origin:
     """What a dataset says of itself."""
 
-    format: Literal[1] = 1
+    format: int = FORMAT
     game: str | None = None
     game_version: int | None = None
     options: dict[str, Any] = field(default_factory=dict)
@@ -74,8 +77,10 @@ class Dataset:
 
 def _origin(label: Path) -> Origin:
     with blaming(str(label)):
-        table = json.loads(label.read_bytes())
-    return tables.build(Origin, tables.checked(dict, table, str(label)), LABEL)
+        written = json.loads(label.read_bytes())
+    table = tables.checked(dict, written, str(label))
+    check_format(label, table.get("format", 1))
+    return tables.build(Origin, table, LABEL)
 
 
 def _batch(
@@ -96,6 +101,8 @@ def _read(file: Path, game: Playable, side: SideSpec) -> list[Demonstration]:
 def _npz(file: Path) -> Arrays:
     try:
         with zipfile.ZipFile(file) as archive:
+            if (comment := archive.comment.decode("latin-1")).startswith(STAMP):
+                check_format(file, comment.removeprefix(STAMP))
             if (size := sum(part.file_size for part in archive.infolist())) > MAX_FILE_BYTES:
                 raise SparringError(
                     f"{file} holds {size / 1e9:.1f} GB, and the limit for one file is "

@@ -15,7 +15,7 @@ from sparring.core.specs import SideSpec
 from sparring.maths.trees import take
 from sparring.runs import files
 from sparring.runs.datasets.layout import to_arrays
-from sparring.runs.datasets.sources import LABEL, Origin
+from sparring.runs.datasets.sources import LABEL, STAMP, Origin
 
 
 class DatasetWriter:
@@ -39,6 +39,7 @@ class DatasetWriter:
             files.whole(self.path / f"{self.files:06d}.npz") as partial,
             zipfile.ZipFile(partial, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
         ):
+            archive.comment = f"{STAMP}{self.origin.format}".encode()
             for name, values in arrays.items():
                 with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
                     np.save(member, values, allow_pickle=False)
