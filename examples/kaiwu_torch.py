@@ -66,8 +66,8 @@ def load(path):
         raise SystemExit(f"{path} was not trained with game.observation=kaiwu.")
     if net["frames"] > 1 or net["memory"] not in ("none", False) or net.get("last_action"):
         raise SystemExit(f"{path} remembers earlier steps. Export it to ONNX instead.")
-    if not net["shared"]:
-        raise SystemExit(f"{path} was trained with net.shared=false. Export it to ONNX instead.")
+    if not net["shared"] or net.get("normalise_pictures"):
+        raise SystemExit(f"{path} has layers that this example lacks. Export it to ONNX instead.")
     settings = {"convolutions": net.get("convolutions", [[32, 8, 4], [64, 4, 2], [64, 3, 1]])}
     settings |= {key: net[key] for key in ("hidden", "activation", "layer_norm", "normalise")}
     policy = Policy(**settings)
