@@ -99,6 +99,26 @@ def test_every_kind_of_policy_picks_the_originals_actions(case, monkeypatch):
         agree(*zip(*pairs, strict=True))
 
 
+def test_a_compound_action_has_an_output_for_each_part():
+    space = Dict(aim=LOPSIDED, move=MultiDiscrete([3, 4], start=[-1, 0]), say=Discrete(5, start=2))
+    env = Noise(team(VECTOR, space, 1), masked=True)
+    agent = sparring.load(file := untrained(lambda: env, "ppo", SMALL))
+    steps, chosen = [], []
+    for seed in range(40):
+        obs, info = (told["agent_0"] for told in env.reset(seed))
+        mask = info["action_mask"]
+        steps.append({"obs": [obs], "mask": [np.concatenate([*mask["move"], mask["say"]])]})
+        chosen.append(action := agent.predict(obs, mask))
+        assert action in space
+        assert mask["say"][action["say"] - 2] and mask["move"][0][action["move"][0] + 1]
+    results = replay(sparring.export(file, out="policy.onnx").path, [steps])
+    for part in space:
+        agree(results[f"action/{part}"][:, 0], [action[part] for action in chosen])
+    for wrong in (mask | {"say": np.zeros(5)}, {"say": mask["say"]}, [1, 1]):
+        with pytest.raises(SparringError, match=r"3 \+ 4 \+ 5 entries, at least one legal in each"):
+            agent.predict(obs, wrong)
+
+
 def played(env, agent, inputs, episodes=1):
     """The graph's inputs along whole episodes of a Gymnasium environment, and the actions."""
     steps, actions = [], []

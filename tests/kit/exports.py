@@ -4,6 +4,7 @@ from pathlib import Path
 
 import jax
 import numpy as np
+from gymnasium.spaces import Dict, Discrete, MultiDiscrete
 from pettingzoo import ParallelEnv
 
 from kit import runs
@@ -83,8 +84,15 @@ class Noise(ParallelEnv):
         return obs, {agent: self.info(agent) for agent in self.agents}
 
     def info(self, agent):
-        count = self.action_space(agent).n if self.masked else 0
-        return {"action_mask": self.rng.permutation(count) < 3} if count else {}
+        return {"action_mask": self.legal(self.action_space(agent))} if self.masked else {}
+
+    def legal(self, space):
+        """Two options of each choice, nested as Gymnasium nests masks."""
+        if isinstance(space, Dict):
+            return {key: self.legal(part) for key, part in space.items()}
+        if isinstance(space, MultiDiscrete):
+            return tuple(self.legal(part) for part in space)
+        return self.rng.permutation(space.n) < 2 if isinstance(space, Discrete) else None
 
     def state(self):
         raise NotImplementedError

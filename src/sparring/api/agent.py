@@ -1,5 +1,6 @@
 """`load`, and the agent that it gives."""
 
+import contextlib
 import os
 from collections.abc import Mapping
 from typing import Any
@@ -12,7 +13,7 @@ from sparring.api.evaluating import PlayerName
 from sparring.core.data import View
 from sparring.core.errors import SparringError, unknown
 from sparring.core.protocols import Policy
-from sparring.core.spaces import find_mask
+from sparring.core.spaces import Compound, find_mask, flat_mask, has_move
 from sparring.core.specs import GroupSpec
 from sparring.engine.decider import Decider
 from sparring.nets.acting import blank_memory, greedy
@@ -110,13 +111,23 @@ def _view(group: GroupSpec, keys: dict[str, Any], obs: Mapping, masks: Mapping) 
                 f"This policy was trained with action masks: give one for {agent!r}."
             )
         if mask is not None:
-            if np.shape(mask) != legal.shape[2:] or not np.count_nonzero(mask):
-                raise SparringError(
-                    f"The mask of {agent!r} must have {legal.shape[2]} entries, at least one legal."
-                )
-            legal[0, member] = mask
+            legal[0, member] = _flags(group, agent, mask)
     for name, values in arrays.items():
         if not (finite := np.isfinite(values)).all():
             agent = group.agents[np.argwhere(~finite)[0, 1]]
             raise SparringError(f"The field {name!r} of {agent!r} is not finite.")
     return View(arrays, legal, acts, acts)
+
+
+def _flags(group: GroupSpec, agent: str, mask: Any) -> np.ndarray:
+    space = group.action
+    with contextlib.suppress(LookupError, TypeError, ValueError):
+        flags = np.asarray(flat_mask(space, mask), bool)
+        if flags.shape == (space.count,) and has_move(space, flags):
+            return flags
+    sizes = [one.count for one in (space.choices if isinstance(space, Compound) else [space])]
+    each = " in each part" * (len(sizes) > 1)
+    raise SparringError(
+        f"The mask of {agent!r} must have {' + '.join(map(str, sizes))} entries, "
+        f"at least one legal{each}."
+    )

@@ -13,11 +13,11 @@ import onnxruntime
 from sparring.core.data import Tree, View
 from sparring.core.errors import SparringError
 from sparring.core.protocols import Policy
-from sparring.core.spaces import Field
+from sparring.core.spaces import Compound, Field
 from sparring.core.specs import GroupSpec
 from sparring.engine.decider import Decider
 from sparring.nets.senses import Senses
-from sparring.runs.export.interface import NEXT_MEMORY, Interface, packed
+from sparring.runs.export.interface import Interface
 
 EPISODES, LENGTH = 8, 32
 TOLERANCE = 1e-3
@@ -56,13 +56,7 @@ def _stepper(interface: Interface, policies: dict[str, Policy]) -> Callable:
 
     def step(memory: Tree, views: dict[str, View]) -> tuple[Tree, dict[str, np.ndarray]]:
         memory, actions = decide.actions(memory, views)
-        results = {
-            interface.name(group, "action"): np.array(group.action.to_env(actions[group.name][0]))
-            for group in interface.groups
-        }
-        if NEXT_MEMORY in interface.outputs:
-            results[NEXT_MEMORY] = packed(memory, np)
-        return memory, results
+        return memory, interface.expect(actions, memory)
 
     return step
 
@@ -90,16 +84,18 @@ def _nudged(rng: np.random.Generator, policies: Tree) -> Iterator[Tree]:
 def _made_up(rng: np.random.Generator, interface: Interface, group: GroupSpec) -> View:
     shape, usual = (1, group.size), _usual(interface.policies[group.name])
     obs = {f.name: _values(rng, shape, f, *usual.get(f.name, (0, 1))) for f in group.observation}
-    lots = rng.random((*shape, group.action.count))
-    mask = lots >= np.minimum(lots.max(-1, keepdims=True), 0.5) if group.masked else None
+    mask = np.ones((*shape, group.action.count), bool)
+    for span in group.action.spans if isinstance(group.action, Compound) else [slice(None)]:
+        lots = rng.random(mask[..., span].shape)
+        mask[..., span] = lots >= np.minimum(lots.max(-1, keepdims=True), 0.5)
     acts = rng.random(shape) < (0.8 if interface.name(group, "acts") in interface.inputs else 1)
-    return View(obs, mask, acts, acts)
+    return View(obs, mask if group.masked else None, acts, acts)
 
 
 def _usual(policy: Policy) -> dict[str, tuple[np.ndarray, np.ndarray]]:
     """By field, the mean and deviation that it has seen. Far from those, all inputs are clipped."""
     senses = jax.tree.leaves(policy, lambda part: isinstance(part, Senses))[0]
-    if senses.moments is None:
+    if not isinstance(senses, Senses) or senses.moments is None:
         return {}
     fields = [field for field in senses.fields if not field.image]
     ends = np.cumsum([field.width for field in fields])[:-1]
@@ -113,8 +109,8 @@ def _values(
     flat = (*lead, np.prod(field.shape, dtype=int))
     if field.categories:
         values = field.start + rng.integers(field.categories, size=flat)
-    elif field.image and field.dtype == "uint8":
-        values = rng.integers(256, size=flat)
+    elif field.image:
+        values = rng.random(flat) * (256 if field.dtype == "uint8" else 1 / field.scale)
     else:
         values = rng.normal(mean, deviation, flat)
         values = values if np.dtype(field.dtype).kind == "f" else np.rint(values).clip(0, 255)

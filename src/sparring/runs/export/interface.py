@@ -1,5 +1,6 @@
 """What an exported policy takes and gives: plain arrays, with one row for each agent."""
 
+import math
 from typing import Any
 
 import jax
@@ -7,8 +8,9 @@ import jax.numpy as jnp
 import numpy as np
 
 from sparring.core.data import Array, Tree, View
+from sparring.core.nesting import NUMBER, Part, follow
 from sparring.core.protocols import Policy
-from sparring.core.spaces import Discrete, Field
+from sparring.core.spaces import Action, Compound, Continuous, Field
 from sparring.core.specs import GroupSpec
 from sparring.games.realm.observe import kaiwu
 from sparring.maths.keys import derive
@@ -31,11 +33,14 @@ class Interface:
         for group in groups:
             own = _observed(group)
             if group.masked:
-                own["mask"] = Port((group.size, group.action.count), "bool", "The legal actions.")
+                own["mask"] = Port(
+                    (group.size, _options(group.action)), "bool", "The legal actions."
+                )
             if remembered and sum(one.size for one in groups) > 1:
                 own["acts"] = Port((group.size,), "bool", "False for the dead and the waiting.")
             self.inputs |= {self.name(group, key): port for key, port in own.items()}
-            self.outputs[self.name(group, "action")] = _chosen(group)
+            for key, part in _parts(group.action).items():
+                self.outputs[self.name(group, key)] = _chosen(group, part)
         if remembered:
             shape = (remembered,)
             self.inputs[MEMORY] = Port(shape, "float32", f"Zeros at first, then {NEXT_MEMORY}.")
@@ -49,22 +54,35 @@ class Interface:
         views = {group.name: self._view(group, arrays) for group in self.groups}
         memory = self._unpacked(arrays[MEMORY]) if MEMORY in arrays else self.blank
         decision = act(self.policies, memory, views, np.zeros(1, bool), derive(0))
-        results = {
-            self.name(group, "action"): _in_own_units(group, decision.actions[group.name][0])
-            for group in self.groups
-        }
-        return results | ({NEXT_MEMORY: packed(decision.memory, jnp)} if MEMORY in arrays else {})
+        results = {NEXT_MEMORY: _packed(decision.memory, jnp)} if MEMORY in arrays else {}
+        for group in self.groups:
+            numbers = group.action.numbers(decision.actions[group.name][0]).reshape(group.size, -1)
+            for key, part in _parts(group.action).items():
+                port = self.outputs[name := self.name(group, key)]
+                own = numbers[:, part.first : part.first + math.prod(part.shape)]
+                results[name] = own.astype(port.dtype).reshape(port.shape)
+        return results
 
     def feed(self, views: dict[str, View], memory: Tree) -> dict[str, np.ndarray]:
         """The inputs that stand for one copy's views and memory."""
-        arrays = {MEMORY: packed(memory, np)} if MEMORY in self.inputs else {}
+        arrays = {MEMORY: _packed(memory, np)} if MEMORY in self.inputs else {}
         for group in self.groups:
             view = views[group.name]
-            own = {"mask": view.mask, "acts": view.acts}
+            own = {"acts": view.acts}
+            own |= {} if view.mask is None else {"mask": view.mask[..., : _options(group.action)]}
             own |= {_key(group, field): view.obs[field.name] for field in group.observation}
             own |= {"obs": kaiwu.flat(view.obs)} if _is_kaiwu(group) else {}
             named = {self.name(group, key): values for key, values in own.items()}
             arrays |= {name: values[0] for name, values in named.items() if name in self.inputs}
+        return arrays
+
+    def expect(self, actions: dict[str, np.ndarray], memory: Tree) -> dict[str, np.ndarray]:
+        """The outputs that stand for one copy's memory and actions, as `predict` gives them."""
+        arrays = {NEXT_MEMORY: _packed(memory, np)} if MEMORY in self.inputs else {}
+        for group in self.groups:
+            nested = group.action.to_env(actions[group.name][0])
+            for key, part in _parts(group.action).items():
+                arrays[self.name(group, key)] = np.array([follow(one, part.path) for one in nested])
         return arrays
 
     def _view(self, group: GroupSpec, arrays: dict[str, Array]) -> View:
@@ -75,8 +93,10 @@ class Interface:
             obs = _unflattened(given("obs"))
         else:
             obs = {field.name: given(_key(group, field)) for field in group.observation}
-        acts = given("acts", np.ones(group.size, bool))
-        return jax.tree.map(lambda leaf: leaf[None], View(obs, given("mask"), acts, acts))
+        mask, acts = given("mask"), given("acts", np.ones(group.size, bool))
+        if group.masked and (box := group.action.count - _options(group.action)):
+            mask = jnp.concatenate([mask, np.ones((group.size, box), bool)], -1)
+        return jax.tree.map(lambda leaf: leaf[None], View(obs, mask, acts, acts))
 
     def _unpacked(self, vector: Array) -> Tree:
         blanks, structure = jax.tree.flatten(self.blank)
@@ -87,7 +107,7 @@ class Interface:
         )
 
 
-def packed(memory: Tree, xp: Any) -> Array:
+def _packed(memory: Tree, xp: Any) -> Array:
     """In NumPy or in JAX. Flags, bytes and counts of steps all fit a float exactly."""
     leaves = [xp.asarray(leaf) for leaf in jax.tree.leaves(memory) if leaf.size]
     return xp.concatenate([leaf.astype("float32").ravel() for leaf in leaves])
@@ -109,17 +129,23 @@ def _observed(group: GroupSpec) -> dict[str, Port]:
     }
 
 
-def _chosen(group: GroupSpec) -> Port:
-    if isinstance(space := group.action, Discrete):
-        last = space.start + space.count - 1
-        return Port((group.size,), "int32", f"The greedy action, from {space.start} to {last}.")
-    return Port((group.size, *space.shape), "float32", "The greedy action, within its bounds.")
+def _options(space: Action) -> int:
+    """The width of an environment's own mask, which does not cover a box."""
+    return space.spans[-1].stop if isinstance(space, Compound) else space.count
 
 
-def _in_own_units(group: GroupSpec, action: Array) -> Array:
-    if isinstance(space := group.action, Discrete):
-        return action + space.start
-    return space.stretch(action).reshape(group.size, *space.shape)
+def _parts(space: Action) -> dict[str, Part]:
+    """An output for each array of the environment's action."""
+    bare = Part((), (), NUMBER, 0)
+    if isinstance(space, Continuous):
+        bare = Part((), space.shape, space.dtype, 0)
+    return {"/".join(["action", *map(str, part.path)]): part for part in space.parts or [bare]}
+
+
+def _chosen(group: GroupSpec, part: Part) -> Port:
+    if part.picks:
+        return Port((group.size, *part.shape), "int32", "In the environment's own numbering.")
+    return Port((group.size, *part.shape), "float32", "Within the environment's own bounds.")
 
 
 def _is_kaiwu(group: GroupSpec) -> bool:
