@@ -4,10 +4,13 @@ from pathlib import Path
 
 import gymnasium
 import jax
+import jax.numpy as jnp
 import numpy as np
 import onnx
+import onnxruntime
 import pytest
 from gymnasium.spaces import Box, Dict, Discrete, MultiDiscrete, Tuple
+from jax import nn
 from kit.exports import Noise, replay, untrained
 
 import sparring
@@ -17,6 +20,7 @@ from sparring.games.realm.observe import kaiwu
 from sparring.nets import convolution
 from sparring.runs import files, pretrained
 from sparring.runs.export import operators
+from sparring.runs.export.graph import IR_VERSION, OPSET
 from sparring.runs.export.translation import Port, translate
 
 VECTOR = Box(-2, 2, (5,))
@@ -195,10 +199,33 @@ def test_a_tie_may_fall_either_way(monkeypatch):
     assert sparring.export("tied.safetensors", out="tied.onnx").checked_steps == 256
 
 
-def test_an_operation_without_an_onnx_form_is_named():
-    port = {"x": Port((2,), "float32", "")}
-    with pytest.raises(SparringError, match="no ONNX form for its operation 'sin'"):
-        translate(lambda arrays: {"y": jax.numpy.sin(arrays["x"])}, port, {"y": port["x"]})
+def translated(function, x):
+    inputs, y = {"x": Port(x.shape, "float32", "")}, jax.eval_shape(function, x)
+    outputs = {"y": Port(y.shape, y.dtype.name, "")}
+    graph = translate(lambda arrays: {"y": function(arrays["x"])}, inputs, outputs)
+    opsets = [onnx.helper.make_opsetid("", OPSET)]
+    model = onnx.helper.make_model(graph, opset_imports=opsets, ir_version=IR_VERSION)
+    return onnxruntime.InferenceSession(model.SerializeToString()).run(None, {"x": x})[0]
+
+
+def test_the_operations_of_other_layers_are_translated():
+    def layer(x):
+        curves = (nn.gelu, nn.elu, nn.silu, nn.softplus, nn.softmax, jax.lax.erf, jnp.square)
+        y = jnp.stack([curve(x) for curve in curves], 1) + jnp.log(jnp.sqrt(abs(x)))[:, None]
+        flags = ((x != 0) & (x <= 1) | ~(x >= -1)).all(0) | (x > 2).any()
+        mixed = jnp.einsum("abc,adc->dab", y, y[:, ::2]) * flags.sum()
+        return jnp.concatenate([part.ravel() for part in (*jnp.unstack(mixed), x[:, [2, 0]])])
+
+    x = np.random.default_rng(0).normal(size=(2, 4)).astype("f")
+    np.testing.assert_allclose(translated(layer, x), jax.jit(layer)(x), rtol=1e-4, atol=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("function", "name"), [(jnp.sin, "sin"), (lambda x: x[x.astype(int)], "gather")]
+)
+def test_an_operation_without_an_onnx_form_is_named(function, name):
+    with pytest.raises(SparringError, match=f"no ONNX form for its operation '{name}'"):
+        translated(function, np.zeros(2, "f"))
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 
 import jax
 import numpy as np
-import onnxruntime
+import onnxruntime  # type: ignore[import-untyped]
 
 from sparring.core.data import Tree, View
 from sparring.core.errors import SparringError
@@ -107,6 +107,7 @@ def _values(
     rng: np.random.Generator, lead: tuple[int, ...], field: Field, mean: Tree, deviation: Tree
 ) -> np.ndarray:
     flat = (*lead, np.prod(field.shape, dtype=int))
+    values: np.ndarray
     if field.categories:
         values = field.start + rng.integers(field.categories, size=flat)
     elif field.image:

@@ -37,5 +37,7 @@ class Graph:
         if isinstance(operand, str):
             return operand
         name = f"_constant{len(self.constants)}"
-        self.constants[name] = np.int64(operand) if isinstance(operand, tuple) else operand
+        self.constants[name] = (
+            np.array(operand, np.int64) if isinstance(operand, tuple) else operand
+        )
         return name

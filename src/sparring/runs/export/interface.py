@@ -53,7 +53,7 @@ class Interface:
         """One step, in JAX. This is what becomes the graph."""
         views = {group.name: self._view(group, arrays) for group in self.groups}
         memory = self._unpacked(arrays[MEMORY]) if MEMORY in arrays else self.blank
-        decision = act(self.policies, memory, views, np.zeros(1, bool), derive(0))
+        decision = act(self.policies, memory, views, jnp.zeros(1, bool), derive(0))
         results = {NEXT_MEMORY: _packed(decision.memory, jnp)} if MEMORY in arrays else {}
         for group in self.groups:
             numbers = group.action.numbers(decision.actions[group.name][0]).reshape(group.size, -1)
@@ -102,8 +102,8 @@ class Interface:
         blanks, structure = jax.tree.flatten(self.blank)
         parts = jnp.split(vector, np.cumsum([blank.size for blank in blanks[:-1]], dtype=int))
         pairs = zip(parts, blanks, strict=True)
-        return structure.unflatten(
-            part.astype(blank.dtype).reshape(blank.shape) for part, blank in pairs
+        return jax.tree.unflatten(
+            structure, [part.astype(blank.dtype).reshape(blank.shape) for part, blank in pairs]
         )
 
 

@@ -20,6 +20,7 @@ ALIKE = {
     "copy": "Identity",
     "div": "Div",
     "eq": "Equal",
+    "erf": "Erf",
     "exp": "Exp",
     "ge": "GreaterOrEqual",
     "gt": "Greater",
@@ -33,6 +34,7 @@ ALIKE = {
     "neg": "Neg",
     "not": "Not",
     "or": "Or",
+    "round": "Round",
     "sqrt": "Sqrt",
     "stop_gradient": "Identity",
     "sub": "Sub",
@@ -133,14 +135,17 @@ def _argmax(graph: Graph, step: JaxprEqn, x: Operand) -> str:
     return graph.cast(first, _made(step).dtype)
 
 
-OPERATORS: dict[str, Operator] = {name: _alike(operator) for name, operator in ALIKE.items()} | {
+OPERATORS: dict[str, Operator] = {
+    **{name: _alike(operator) for name, operator in ALIKE.items()},
     "argmax": _argmax,
     "broadcast_in_dim": _broadcast,
     "concatenate": lambda graph, step, *xs: graph.add("Concat", *xs, axis=step.params["dimension"]),
     "convert_element_type": lambda graph, step, x: graph.cast(x, _made(step).dtype),
     "dot_general": _product,
+    "expm1": lambda graph, step, x: graph.add("Sub", graph.add("Exp", x), np.float32(1)),
     "gather": _gather,
     "integer_pow": lambda graph, step, x: graph.add("Pow", x, np.float32(step.params["y"])),
+    "log1p": lambda graph, step, x: graph.add("Log", graph.add("Add", x, np.float32(1))),
     "ne": lambda graph, step, *xs: graph.add("Not", graph.add("Equal", *xs)),
     "pad": _pad,
     "reduce_and": _reduce("ReduceMin"),
@@ -148,7 +153,6 @@ OPERATORS: dict[str, Operator] = {name: _alike(operator) for name, operator in A
     "reduce_or": _reduce("ReduceMax"),
     "reduce_sum": _reduce("ReduceSum"),
     "reshape": _reshape,
-    "round": _alike("Round"),
     "rsqrt": lambda graph, step, x: graph.add("Reciprocal", graph.add("Sqrt", x)),
     "select_n": _select,
     "slice": _slice,

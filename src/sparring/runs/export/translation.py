@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import jax
 import numpy as np
 import onnx
-from jax.extend.core import JaxprEqn, Literal
+from jax.extend.core import JaxprEqn
 
 from sparring.core.errors import SparringError
 from sparring.runs.export.graph import Graph, Operand
@@ -68,7 +68,8 @@ def _walk(graph: Graph, jaxpr: Any, constants: Any, operands: list[Operand]) -> 
     known = dict(zip([*jaxpr.constvars, *jaxpr.invars], [*constants, *operands], strict=True))
 
     def read(atom: Any) -> Operand:
-        return np.asarray(atom.val, atom.aval.dtype) if isinstance(atom, Literal) else known[atom]
+        """A literal or a variable."""
+        return np.asarray(atom.val, atom.aval.dtype) if hasattr(atom, "val") else known[atom]
 
     for step in _needed(jaxpr):
         result = _apply(graph, step, [read(atom) for atom in step.invars])
@@ -83,7 +84,7 @@ def _apply(graph: Graph, step: JaxprEqn, operands: list[Operand]) -> Any:
         return _walk(graph, getattr(inner, "jaxpr", inner), getattr(inner, "consts", ()), operands)
     if not any(isinstance(operand, str) for operand in operands):
         return step.primitive.bind(*operands, **step.params)
-    if name not in OPERATORS:
+    if name not in OPERATORS or (name == "gather" and isinstance(operands[1], str)):
         raise SparringError(
             f"This policy cannot be exported under JAX {jax.__version__}: sparring has no ONNX "
             f"form for its operation {name!r}."
