@@ -165,6 +165,23 @@ def test_a_policy_on_kaiwus_layout_takes_the_platforms_values():
     agree(replay(exported.path, steps)["action"][:, 0], actions)
 
 
+def test_a_team_plays_whole_battles_with_and_without_memory():
+    env = sparring.make_smac("battle/3m", seed=0)
+    recurrent = untrained("battle/3m", "qmix", {"net.memory": "gru", "net.last_action": True})
+    for number, player in enumerate(["pretrained:3m-qmix", recurrent]):
+        agent, episodes, actions = sparring.load(player), [[], [], []], []
+        for steps in episodes:
+            env.reset()
+            agent.reset()
+            while not steps or not env.step(actions[-1])[1]:
+                obs, mask = env.get_obs(), np.array(env.get_avail_actions(), bool)
+                steps.append({"obs": obs, "mask": mask, "acts": [True] * 3})
+                given = (dict(zip(agent.agents, rows, strict=True)) for rows in (obs, mask))
+                actions.append(list(agent.predict(*given).values()))
+        exported = sparring.export(player, out=f"{number}.onnx")
+        agree(replay(exported.path, episodes)["action"], actions)
+
+
 def test_a_router_hands_over_inside_the_graph():
     untrained("gym:CartPole-v1", "dqn", SMALL, "clumsy.safetensors")
     Path("router.toml").write_text(
