@@ -29,7 +29,7 @@ NESTED = Dict(
     cell=Discrete(4, start=-1), more=Tuple([MultiDiscrete([2, 3]), Box(-2, 2, (2, 2))]), mask=VECTOR
 )
 SCREEN = Box(0, 255, (2, 17, 20), np.uint8)
-GALLERY = Dict(picture=Box(0, 255, (16, 16, 1), np.uint8), size=VECTOR)
+GALLERY = Dict(grey=Box(0, 255, (16, 16), np.uint8), floats=Box(0, 255, (16, 16, 1)), size=VECTOR)
 SMALL = {"net.hidden": [16, 16], "net.convolutions": [[4, 4, 2], [4, 3, 2]]}
 
 
@@ -54,7 +54,11 @@ CASES = {
         team(VECTOR, LOPSIDED, 2) | {"speaker": (Box(-2, 2, (3,)), Discrete(4))},
         {"net.memory": "gru"},
     ),
-    "stacked pictures": ("dqn", team(SCREEN, Discrete(6), 1), {"net.frames": 4}),
+    "stacked pictures": (
+        "dqn",
+        team(SCREEN, Discrete(6), 1),
+        {"net.frames": 4, "net.normalise_pictures": True},
+    ),
     "a team's pictures": ("ippo", team(GALLERY, Discrete(6)), {"net.shared": False}),
 }
 

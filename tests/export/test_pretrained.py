@@ -84,6 +84,14 @@ def test_predict_neither_compiles_nor_gives_jax_values():
     assert not list(Path().iterdir())
 
 
+def test_predict_tells_realms_hero_from_the_field_of_that_name():
+    agent = sparring.load("pretrained:realm")
+    obs = {field.name: np.ones(field.shape) for field in agent.groups[0].observation}
+    only = np.arange(16) == 11
+    assert agent.predict(obs, only) == 11
+    assert agent.predict({"hero": obs}, {"hero": only}) == {"hero": 11}
+
+
 @pytest.mark.parametrize(
     ("player", "options", "message"),
     [

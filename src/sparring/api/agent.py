@@ -1,6 +1,5 @@
 """`load`, and the agent that it gives."""
 
-import contextlib
 import os
 from collections.abc import Mapping
 from typing import Any
@@ -90,8 +89,11 @@ def load(
 
 def _is_keyed(obs: Any, agent: str, group: GroupSpec) -> bool:
     """Whether a lone agent's observation came in a dict by name, as PettingZoo gives it."""
+    if not isinstance(obs, Mapping) or agent not in map(str, obs):
+        return False
+    # A field may have the agent's name, as realm's hero has. Keyed, that name comes twice.
     own_key = any(field.path[:1] == (agent,) for field in group.observation)
-    return isinstance(obs, Mapping) and agent in map(str, obs) and not own_key
+    return not own_key or (isinstance(obs[agent], Mapping) and agent in obs[agent])
 
 
 def _view(group: GroupSpec, keys: dict[str, Any], obs: Mapping, masks: Mapping) -> View:
@@ -112,6 +114,8 @@ def _view(group: GroupSpec, keys: dict[str, Any], obs: Mapping, masks: Mapping) 
             )
         if mask is not None:
             legal[0, member] = _flags(group, agent, mask)
+    if not (able := has_move(group.action, legal[0])).all():
+        raise _bad_mask(group, group.agents[able.argmin()])
     for name, values in arrays.items():
         if not (finite := np.isfinite(values)).all():
             agent = group.agents[np.argwhere(~finite)[0, 1]]
@@ -120,14 +124,16 @@ def _view(group: GroupSpec, keys: dict[str, Any], obs: Mapping, masks: Mapping) 
 
 
 def _flags(group: GroupSpec, agent: str, mask: Any) -> np.ndarray:
-    space = group.action
-    with contextlib.suppress(LookupError, TypeError, ValueError):
-        flags = np.asarray(flat_mask(space, mask), bool)
-        if flags.shape == (space.count,) and has_move(space, flags):
-            return flags
-    sizes = [one.count for one in (space.choices if isinstance(space, Compound) else [space])]
-    each = " in each part" * (len(sizes) > 1)
-    raise SparringError(
-        f"The mask of {agent!r} must have {' + '.join(map(str, sizes))} entries, "
-        f"at least one legal{each}."
+    try:
+        return np.asarray(flat_mask(group.action, mask), bool).reshape(group.action.count)
+    except (LookupError, TypeError, ValueError) as error:
+        raise _bad_mask(group, agent) from error
+
+
+def _bad_mask(group: GroupSpec, agent: str) -> SparringError:
+    choices = group.action.choices if isinstance(group.action, Compound) else [group.action]
+    sizes = " + ".join(str(choice.count) for choice in choices)
+    each = " in each part" * (len(choices) > 1)
+    return SparringError(
+        f"The mask of {agent!r} must have {sizes} entries, at least one legal{each}."
     )

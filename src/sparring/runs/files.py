@@ -60,7 +60,7 @@ def load(path: Path, kind: str) -> tuple[Arrays, dict[str, Any]]:
             metadata, names = file.metadata() or {}, file.keys()
             if (own := metadata.get("sparring")) != kind:
                 what = f"a {own}" if own else "another program's safetensors file"
-                raise SparringError(f"{path} is not a sparring {kind} file: it is {what}.")
+                raise SparringError(f"{path} is not a {kind} file of sparring: it is {what}.")
             check_format(path, metadata.get("version"))
             arrays = {name: file.get_tensor(name) for name in names}
     except (safetensors.SafetensorError, TypeError) as error:
@@ -96,8 +96,8 @@ def _fault(path: Path, kind: str, error: Exception) -> str:
     known = (what for mark, what in FOREIGN.items() if start.startswith(mark))
     what = "for ONNX runtimes" if path.suffix.lower() == ".onnx" else next(known, None)
     if what:
-        return f"is not a sparring {kind} file: it is {what}"
-    return f"is damaged, or is not a sparring {kind} file: it is not in the safetensors format"
+        return f"is not a {kind} file of sparring: it is {what}"
+    return f"is damaged, or is not a {kind} file: it is not in the safetensors format"
 
 
 def _named(tree: Tree) -> dict[str, Any]:
