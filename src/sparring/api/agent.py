@@ -100,26 +100,24 @@ def _view(group: GroupSpec, keys: dict[str, Any], obs: Mapping, masks: Mapping) 
     shape = (1, group.size)
     arrays = {field.name: np.zeros(shape + field.shape, field.dtype) for field in group.observation}
     acts, legal = np.zeros(shape, bool), np.ones((*shape, group.action.count), bool)
-    for member, agent in enumerate(group.agents):
-        if agent not in keys:
-            continue
-        own, mask = obs[keys[agent]], masks.get(keys[agent])
-        acts[0, member] = True
-        for field in group.observation:
-            arrays[field.name][0, member] = field.checked(own)
-        mask = find_mask(own, None) if mask is None else mask
-        if mask is None and group.masked:
+    present = {at: keys[agent] for at, agent in enumerate(group.agents) if agent in keys}
+    for field in group.observation:
+        for member, key in present.items():
+            arrays[field.name][0, member] = field.checked(obs[key])
+        if not (finite := np.isfinite(arrays[field.name])).all():
+            agent = group.agents[np.argwhere(~finite)[0, 1]]
+            raise SparringError(f"The field {field.name!r} of {agent!r} is not finite.")
+    for member, key in present.items():
+        acts[0, member], agent = True, group.agents[member]
+        mask = find_mask(obs[key], None) if masks.get(key) is None else masks[key]
+        if mask is not None:
+            legal[0, member] = _flags(group, agent, mask)
+        elif group.masked:
             raise SparringError(
                 f"This policy was trained with action masks: give one for {agent!r}."
             )
-        if mask is not None:
-            legal[0, member] = _flags(group, agent, mask)
     if not (able := has_move(group.action, legal[0])).all():
         raise _bad_mask(group, group.agents[able.argmin()])
-    for name, values in arrays.items():
-        if not (finite := np.isfinite(values)).all():
-            agent = group.agents[np.argwhere(~finite)[0, 1]]
-            raise SparringError(f"The field {name!r} of {agent!r} is not finite.")
     return View(arrays, legal, acts, acts)
 
 

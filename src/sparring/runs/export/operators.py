@@ -136,7 +136,6 @@ def _argmax(graph: Graph, step: JaxprEqn, x: Operand) -> str:
 
 
 OPERATORS: dict[str, Operator] = {
-    **{name: _alike(operator) for name, operator in ALIKE.items()},
     "argmax": _argmax,
     "broadcast_in_dim": _broadcast,
     "concatenate": lambda graph, step, *xs: graph.add("Concat", *xs, axis=step.params["dimension"]),
@@ -163,3 +162,4 @@ OPERATORS: dict[str, Operator] = {
     "transpose": lambda graph, step, x: graph.transpose(x, step.params["permutation"]),
     "unstack": _unstack,
 }
+OPERATORS.update((name, _alike(operator)) for name, operator in ALIKE.items())
