@@ -135,7 +135,7 @@ def _argmax(graph: Graph, step: JaxprEqn, x: Operand) -> str:
     return graph.cast(first, _made(step).dtype)
 
 
-OPERATORS: dict[str, Operator] = {
+OPERATORS: dict[str, Any] = {
     "argmax": _argmax,
     "broadcast_in_dim": _broadcast,
     "concatenate": lambda graph, step, *xs: graph.add("Concat", *xs, axis=step.params["dimension"]),
