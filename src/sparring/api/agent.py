@@ -12,12 +12,12 @@ from sparring.api.evaluating import PlayerName
 from sparring.core.data import View
 from sparring.core.errors import SparringError, unknown
 from sparring.core.protocols import Policy
-from sparring.core.spaces import find_mask
-from sparring.core.specs import GroupSpec, side_among
+from sparring.core.spaces import Compound, find_mask, flat_mask, has_move
+from sparring.core.specs import GroupSpec
 from sparring.engine.decider import Decider
 from sparring.nets.acting import blank_memory, greedy
-from sparring.runs.fixture import arrange
-from sparring.runs.players import Trained, find_player
+from sparring.runs.fixture import line_up
+from sparring.runs.players import find_player
 
 
 class Agent:
@@ -30,6 +30,10 @@ class Agent:
         self.agents = [agent for group in groups for agent in group.agents]
         self._decide = Decider(policies, np.array([seed, 0], np.int32))
         self._blank = blank_memory(policies, 1)
+        # Compiling takes a while and reads the disk, so it is done before any game's clock runs.
+        self._decide.actions(
+            self._blank, {group.name: _view(group, {}, {}, {}) for group in groups}
+        )
         self.reset()
 
     def reset(self) -> None:
@@ -51,12 +55,12 @@ class Agent:
         if keys and not keys.keys() & self.agents:
             raise unknown("agent", next(iter(keys)), self.agents)
         views = {group.name: _view(group, keys, obs, mask or {}) for group in self.groups}
-        self._memory, (chosen, _) = self._decide(self._memory, views, np.ones(1, np.int32))
+        self._memory, chosen = self._decide.actions(self._memory, views)
         actions = {
             keys[agent]: action
             for group in self.groups
             for agent, action in zip(
-                group.agents, group.action.to_env(np.asarray(chosen[group.name])[0]), strict=True
+                group.agents, group.action.to_env(chosen[group.name][0]), strict=True
             )
             if agent in keys
         }
@@ -74,53 +78,60 @@ def load(
 ) -> Agent:
     """A player as an agent, greedy unless `sample`. A trained one needs no `game`."""
     found = find_player(os.fspath(player))
-    if isinstance(found, Trained) and game is None:
-        sides = [file.header.side for file in found.files]
-        file = found.file(side and side_among(side, sides))
-        groups = file.header.groups
-        policies = file.policies(groups)
-    else:
-        fixture = arrange(found, game, side, {"eval": {"sample": True}})
-        groups = fixture.side.groups
-        policies = {group.name: fixture.policies[group.name] for group in groups}
-    if any(policy.omniscient for policy in policies.values()):
+    team = line_up(found, game, side)
+    if any(policy.omniscient for policy in team.policies.values()):
         raise SparringError(
             f"{found.name} reads the game's whole state, which an observation does not hold. "
             "Use it with evaluate, or as against=... of make_gymnasium or make_pettingzoo."
         )
-    if not sample:
-        policies = greedy(policies)
-    return Agent(policies, groups, seed)
+    return Agent(team.policies if sample else greedy(team.policies), team.groups, seed)
 
 
 def _is_keyed(obs: Any, agent: str, group: GroupSpec) -> bool:
     """Whether a lone agent's observation came in a dict by name, as PettingZoo gives it."""
+    if not isinstance(obs, Mapping) or agent not in map(str, obs):
+        return False
+    # A field may have the agent's name, as realm's hero has. Keyed, that name comes twice.
     own_key = any(field.path[:1] == (agent,) for field in group.observation)
-    return isinstance(obs, Mapping) and agent in map(str, obs) and not own_key
+    return not own_key or (isinstance(obs[agent], Mapping) and agent in obs[agent])
 
 
 def _view(group: GroupSpec, keys: dict[str, Any], obs: Mapping, masks: Mapping) -> View:
     shape = (1, group.size)
     arrays = {field.name: np.zeros(shape + field.shape, field.dtype) for field in group.observation}
     acts, legal = np.zeros(shape, bool), np.ones((*shape, group.action.count), bool)
-    for member, agent in enumerate(group.agents):
-        if agent not in keys:
-            continue
-        own, mask = obs[keys[agent]], masks.get(keys[agent])
-        acts[0, member] = True
-        for field in group.observation:
-            arrays[field.name][0, member] = values = field.checked(own)
-            if not np.isfinite(values).all():
-                raise SparringError(f"The field {field.name!r} of {agent!r} is not finite.")
-        mask = find_mask(own, None) if mask is None else mask
-        if mask is None and group.masked:
+    present = {at: keys[agent] for at, agent in enumerate(group.agents) if agent in keys}
+    for field in group.observation:
+        for member, key in present.items():
+            arrays[field.name][0, member] = field.checked(obs[key])
+        if not (finite := np.isfinite(arrays[field.name])).all():
+            agent = group.agents[np.argwhere(~finite)[0, 1]]
+            raise SparringError(f"The field {field.name!r} of {agent!r} is not finite.")
+    for member, key in present.items():
+        acts[0, member], agent = True, group.agents[member]
+        mask = find_mask(obs[key], None) if masks.get(key) is None else masks[key]
+        if mask is not None:
+            legal[0, member] = _flags(group, agent, mask)
+        elif group.masked:
             raise SparringError(
                 f"This policy was trained with action masks: give one for {agent!r}."
             )
-        if mask is not None:
-            if np.shape(mask) != legal.shape[2:] or not np.any(mask):
-                raise SparringError(
-                    f"The mask of {agent!r} must have {legal.shape[2]} entries, at least one legal."
-                )
-            legal[0, member] = mask
+    if not (able := has_move(group.action, legal[0])).all():
+        raise _bad_mask(group, group.agents[able.argmin()])
     return View(arrays, legal, acts, acts)
+
+
+def _flags(group: GroupSpec, agent: str, mask: Any) -> np.ndarray:
+    try:
+        return np.asarray(flat_mask(group.action, mask), bool).reshape(group.action.count)
+    except (LookupError, TypeError, ValueError) as error:
+        raise _bad_mask(group, agent) from error
+
+
+def _bad_mask(group: GroupSpec, agent: str) -> SparringError:
+    choices = group.action.choices if isinstance(group.action, Compound) else [group.action]
+    sizes = " + ".join(str(choice.count) for choice in choices)
+    each = " in each part" * (len(choices) > 1)
+    return SparringError(
+        f"The mask of {agent!r} must have {sizes} entries, at least one legal{each}."
+    )
