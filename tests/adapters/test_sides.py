@@ -36,8 +36,8 @@ def test_sides_are_found_from_names(agents, turns, pay, sides):
 
 
 def test_the_opponent_follows_from_the_game_unless_a_side_is_named():
-    def against(game, **settings):
-        return resolve(game, settings).run.against
+    def against(name, **settings):
+        return resolve(name, settings).run.against
 
     assert against(Duel) == "self"
     assert against(Duel, run={"side": "player_1"}) is None
@@ -75,7 +75,7 @@ def test_the_rows_of_a_turn_based_game(ending):
 
 
 def test_self_play_learns_both_seats_of_tic_tac_toe():
-    game = "pettingzoo:pettingzoo.classic.tictactoe_v3"
+    game = "pettingzoo:classic/tictactoe-v3"
     settings = {"eval.episodes": 200, "run.workers": 0}
     run = sparring.train(game, steps=30_000, set=settings)
     # Random play scores 0.30 in the first seat, and -0.30 in the second.

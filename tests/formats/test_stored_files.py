@@ -103,3 +103,24 @@ def test_a_shortened_or_foreign_policy_file_is_named(content, message):
     Path("model").write_bytes(content(Path("ppo/policy.safetensors").read_bytes()))
     with pytest.raises(SparringError, match=f"^model .*{message}"):
         sparring.load("model")
+
+
+@pytest.mark.parametrize(
+    "use",
+    [sparring.evaluate, sparring.resume, lambda run: sparring.train(config=f"{run}/config.toml")],
+)
+def test_a_newer_config_is_refused_and_its_run_left_alone(use):
+    config = Path("ppo/config.toml")
+    config.write_text(config.read_text().replace("format = 1", "format = 2") + "[novelty]")
+    before = runs.contents(".")
+    with pytest.raises(SparringError, match=f"config.toml has {NEWER}"):
+        use("ppo")
+    assert runs.contents(".") == before
+
+
+def test_newer_metrics_are_refused():
+    folder = Folder("ppo")
+    assert "format" not in History.read(folder).names
+    folder.metrics.write_text(folder.metrics.read_text().replace('"format": 1', '"format": 2'))
+    with pytest.raises(SparringError, match=f"metrics.jsonl has {NEWER}"):
+        History.read(folder)

@@ -62,7 +62,9 @@ def test_labels_and_actions_count_from_their_start(learner):
         def info(self):
             return {"action_mask": np.arange(3) != (self.shown + 1) % 3}
 
-    run = learner.train(lambda: Shifted(spaces.Discrete(3, start=-1), [-1, 0, 1]), 2500)
+    run = learner.train(
+        lambda: Shifted(spaces.Discrete(3, start=-1), [-1, 0, 1]), 4000, algo__learning_rate=3e-3
+    )
     agent = sparring.load(run)
     legal = [[1, 0, 1], [1, 1, 0], [0, 1, 1]]
     assert [agent.predict(label, legal[label + 1]) for label in (-1, 0, 1)] == [-1, 0, 1]

@@ -3,10 +3,12 @@
 import json
 import math
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 
 from sparring.runs.folder import Folder
+from sparring.runs.versions import check_format
 
 
 @dataclass(frozen=True)
@@ -18,7 +20,7 @@ class History:
     @staticmethod
     def read(folder: Folder) -> "History":
         texts = folder.metrics.read_bytes().splitlines() if folder.metrics.is_file() else []
-        lines = [_parsed(text) for text in texts if text.strip()]
+        lines = [_parsed(folder.metrics, text) for text in texts if text.strip()]
         return History([line for line in lines if line], lines.count(None))
 
     @property
@@ -32,9 +34,11 @@ class History:
         return at, values
 
 
-def _parsed(text: bytes) -> dict[str, float] | None:
+def _parsed(file: Path, text: bytes) -> dict[str, float] | None:
     try:
-        line = {name: float(value) for name, value in json.loads(text).items()}
+        written = json.loads(text)
+        check_format(file, written.pop("format", 1))
+        line = {name: float(value) for name, value in written.items()}
     except (ValueError, TypeError, AttributeError, OverflowError, RecursionError):
         return None
     placed = all(math.isfinite(line.get(name, math.nan)) for name in ("steps", "seconds"))

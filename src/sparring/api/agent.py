@@ -1,11 +1,14 @@
 """`load`, and the agent that it gives."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
+from sparring.adapters.host import crowd
+from sparring.adapters.host.atari import is_atari
+from sparring.adapters.host.console import as_frame
 from sparring.adapters.sources import Factory
 from sparring.api.arguments import plain_file_errors
 from sparring.api.evaluating import PlayerName
@@ -24,9 +27,13 @@ class Agent:
     """Plays one episode at a time, in an environment's own observations and actions."""
 
     def __init__(
-        self, policies: dict[str, Policy], groups: tuple[GroupSpec, ...], seed: int
+        self,
+        policies: dict[str, Policy],
+        groups: tuple[GroupSpec, ...],
+        seed: int,
+        atari: bool = False,
     ) -> None:
-        self.groups = groups
+        self.groups, self._atari = groups, atari
         self.agents = [agent for group in groups for agent in group.agents]
         self._decide = Decider(policies, np.array([seed, 0], np.int32))
         self._blank = blank_memory(policies, 1)
@@ -46,6 +53,10 @@ class Agent:
         Agents that a dict leaves out do not act. `mask` marks the legal actions, unless the
         observation holds them as `action_mask`.
         """
+        if self._atari:
+            obs = as_frame(obs, self.groups[0].observation[0].shape)
+        if len(self.agents) > 1 and isinstance(obs, tuple | list):
+            return self._in_order(obs, mask)
         alone = len(self.agents) == 1 and not _is_keyed(obs, self.agents[0], self.groups[0])
         if alone:
             obs, mask = {self.agents[0]: obs}, {self.agents[0]: mask}
@@ -66,6 +77,15 @@ class Agent:
         }
         return actions[self.agents[0]] if alone else actions
 
+    def _in_order(self, obs: Sequence, mask: Sequence | None) -> tuple:
+        """For a Gymnasium environment with several agents, whose tuples are in that order."""
+        names = crowd.names(len(obs))
+        if set(names) != set(self.agents):
+            raise SparringError(f"A team takes dicts by agent name: {', '.join(self.agents)}.")
+        masks = None if mask is None else dict(zip(names, mask, strict=False))
+        actions = self.predict(dict(zip(names, obs, strict=True)), masks)
+        return tuple(actions[name] for name in names)
+
 
 @plain_file_errors()
 def load(
@@ -84,7 +104,8 @@ def load(
             f"{found.name} reads the game's whole state, which an observation does not hold. "
             "Use it with evaluate, or as against=... of make_gymnasium or make_pettingzoo."
         )
-    return Agent(team.policies if sample else greedy(team.policies), team.groups, seed)
+    policies = team.policies if sample else greedy(team.policies)
+    return Agent(policies, team.groups, seed, is_atari(team.game))
 
 
 def _is_keyed(obs: Any, agent: str, group: GroupSpec) -> bool:

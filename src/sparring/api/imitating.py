@@ -26,6 +26,7 @@ from sparring.runs.config import pop_name
 from sparring.runs.datasets.sources import Dataset, Origin
 from sparring.runs.datasets.writing import DatasetWriter
 from sparring.runs.fixture import arrange, refuse_code
+from sparring.runs.folder import read_settings
 from sparring.runs.players import find_player
 from sparring.runs.recorder import Watcher
 
@@ -116,7 +117,7 @@ def clone(
     """
     source = Dataset(os.fspath(dataset))
     origin, wishes = source.origin, tables.nest(set)
-    asked = tables.merge(tables.read(Path(config).expanduser()) if config else {}, wishes)
+    asked = tables.merge(read_settings(Path(config).expanduser()) if config else {}, wishes)
     game = game or pop_name(tables.section(asked, "game"))
     if game is None:
         if origin.game is None:

@@ -18,7 +18,7 @@ from sparring.engine.clock import Clock
 from sparring.engine.evaluation import Evaluation
 from sparring.runs import stages, tables
 from sparring.runs.config import RunSettings, pop_name, resolve, stack
-from sparring.runs.folder import Folder
+from sparring.runs.folder import Folder, read_settings
 from sparring.runs.policy_file import PolicyFile
 from sparring.runs.recorder import Checkpoint, Watcher
 from sparring.runs.session import Session
@@ -91,7 +91,7 @@ def train(
         asked = given(
             algo={"name": algo}, run={"preset": preset, "seed": seed, **players, **budget}
         )
-        from_file = tables.read(Path(config).expanduser()) if config else {}
+        from_file = read_settings(Path(config).expanduser()) if config else {}
         configs = stages.plan(game, from_file, tables.nest(set), asked)
         with Session(configs[0], None) as session:
             last = configs[-1]
@@ -143,7 +143,9 @@ def _game_of(folder: Folder) -> Any:
 
 def _finished(stage: Folder) -> bool:
     """Only the end of a run gives its best policy a score."""
-    return stage.best.exists() and PolicyFile(stage.best).header.score is not None
+    return (
+        stage.best.exists() and PolicyFile(stage.best, code=stage.code()).header.score is not None
+    )
 
 
 def _go_on(

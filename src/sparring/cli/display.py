@@ -106,20 +106,6 @@ def recording(result: Result) -> Table:
     return pairs({"dataset": result["dataset"], "steps": f"{result['steps']:,}", **_scores(result)})
 
 
-def catalogue(result: Result) -> Group:
-    games = {}
-    for family in result["games"]:
-        names = family["names"]
-        lines = [f"{family['summary']} Default: {family['algo']}."]
-        lines += [" ".join(names)] if len(names) > 1 else []
-        for side, scripts in family["scripts"].items():
-            lines += [f"{side}: " + ", ".join(f"script:{s}" for s in scripts)] if scripts else []
-        games[names[0].partition("/")[0]] = "\n".join(lines)
-    return Group(
-        "Games", pairs(games | result["outside"]), "\nAlgorithms", pairs(result["algorithms"])
-    )
-
-
 def _stage(stage: Result) -> Table:
     """A matrix game's payoffs, with the learned values beside them."""
     import numpy as np

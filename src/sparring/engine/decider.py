@@ -9,6 +9,7 @@ import numpy as np
 
 from sparring.core.data import Tree, View
 from sparring.core.protocols import Policy
+from sparring.engine.plain_script import raise_any_fault
 from sparring.maths.keys import derive
 from sparring.nets.acting import act
 
@@ -30,7 +31,9 @@ class Decider:
     def actions(self, memory: Tree, views: dict[str, View]) -> tuple[Tree, dict[str, np.ndarray]]:
         """Quicker, for a caller that wipes the memory itself and needs no extras."""
         self.clock, memory, actions = self.choose(self.leaves, memory, views, self.clock)
-        return memory, {group: np.asarray(action) for group, action in actions.items()}
+        actions = {group: np.asarray(action) for group, action in actions.items()}
+        raise_any_fault()
+        return memory, actions
 
 
 @functools.lru_cache(maxsize=32)

@@ -126,7 +126,7 @@ def policy_header(config: Config, role: Role) -> Header:
         rewards=role.rewards,
         side=role.side.name,
         groups=role.side.groups,
-        algo=portable(role.algo),
+        algo=role.algo,
         settings=as_table(role.settings),
         net=as_table(role.net),
         seed=config.run.seed,

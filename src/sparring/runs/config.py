@@ -26,6 +26,7 @@ from sparring.runs import presets, tables
 from sparring.runs.arena import Arena, identify, open_arena, weights_of
 from sparring.runs.roles import Role, algo_of, build_partner, build_role, own_tables
 from sparring.runs.tables import Table, section
+from sparring.runs.versions import FORMAT
 
 SECTIONS = ("game", "reward", "algo", "net", "run", "eval", "side", "versions")
 LEARNER = "learner"
@@ -107,7 +108,9 @@ class Config(Role):
             **({"side": sides} if sides else {}),
             "run": tables.as_table(self.run),
             "eval": tables.as_table(self.eval),
-            "versions": packages | {"game": self.arena.game.spec.version, "cores": os.cpu_count()},
+            "versions": {"format": FORMAT}
+            | packages
+            | {"game": self.arena.game.spec.version, "cores": os.cpu_count()},
         }
 
 

@@ -4,6 +4,7 @@ import dataclasses
 from dataclasses import dataclass
 
 from sparring.adapters import sources
+from sparring.adapters.host.workers import Hosting
 from sparring.adapters.sources import Factory
 from sparring.core.data import Reads
 from sparring.core.errors import SparringError, choose
@@ -74,7 +75,9 @@ def open_venue(
         EvalSettings, section(tables.merge(defaults, home, wishes), "eval"), "eval"
     )
     options = section(home, "game") | (settings.game if judged else {}) | section(wishes, "game")
-    arena = open_arena(name, options, section(home, "reward"), factory)
+    # A run that was kept in one process may have had to be.
+    hosting = Hosting(0 if section(home, "run").get("workers") == 0 else "auto")
+    arena = open_arena(name, options, section(home, "reward"), factory, hosting)
     rewards, own = arena.rewards, arena.game.spec.side(side).name
     if side and home and isinstance(player, Trained) and player.file(own) is not player.file():
         # Another side of a co-trained run has its own weights, and not the leading side's opponent.
@@ -135,7 +138,7 @@ def _home(player: Player, game: str | Factory | None) -> tuple[str, Factory | No
 
 
 def _run_home(config: Table) -> tuple[str, Table]:
-    home = {key: section(config, key) for key in SECTIONS}
+    home = {key: section(config, key) for key in (*SECTIONS, "run")}
     if against := tables.build(RunSettings, section(config, "run"), "run").opponent:
         home["eval"].setdefault("against", against)
     return pop_name(home["game"]), home

@@ -11,8 +11,10 @@ import filelock
 import tomli_w
 
 from sparring.core.errors import SparringError
+from sparring.core.user_code import names_code
 from sparring.runs import files, tables
 from sparring.runs.tables import Table
+from sparring.runs.versions import check_format
 
 
 @dataclass(frozen=True)
@@ -74,7 +76,15 @@ class Folder:
     def read_config(self) -> Table:
         if not self.config.is_file():
             raise SparringError(f"{self.path} is not a run folder: it has no config.toml.")
-        return tables.read(self.config)
+        return read_settings(self.config)
+
+    def code(self) -> list[Path]:
+        """The user's files that hold this run's algorithms."""
+        config = self.read_config() if self.config.is_file() else {}
+        sides = tables.section(config, "side")
+        roles = [config, *(tables.section(sides, side) for side in sides)]
+        names = (str(tables.section(role, "algo").get("name")) for role in roles)
+        return [Path(name.rpartition(":")[0]) for name in names if names_code(name)]
 
     def write_config(self, text: str) -> None:
         with files.whole(self.config) as partial:
@@ -105,6 +115,13 @@ class Folder:
             raise SparringError(f"{self.path} is in use by another process.") from error
         with held:
             yield
+
+
+def read_settings(file: Path) -> Table:
+    """A run's config, or a user's own, which need not state a format."""
+    table = tables.read(file)
+    check_format(file, tables.section(table, "versions").get("format", 1))
+    return table
 
 
 def as_toml(table: Table) -> str:

@@ -5,7 +5,7 @@ import logging
 from sparring.core.data import Tree
 from sparring.core.errors import SparringError
 from sparring.engine.trainer import Kept, Trainer
-from sparring.learners import ALGORITHMS, CLONE
+from sparring.learners import ALGORITHMS, CLONE, find_algorithm
 from sparring.runs import tables
 from sparring.runs.config import LEARNER, RunSettings
 from sparring.runs.players import Trained, find_player
@@ -29,7 +29,7 @@ def heritage(headers: list[Header], wishes: Table) -> Table:
     run = tables.build(RunSettings, section(wishes, "run"), "run")
     lead = _lead(headers, run.side)
     algo = algo_of(wishes, _successor(lead))
-    akin = ALGORITHMS[algo].continues(ALGORITHMS[lead.algo])
+    akin = find_algorithm(algo).continues(find_algorithm(lead.algo))
     sides = {
         other.side: {"algo": {"name": _successor(other)}, "net": other.net}
         for other in headers
@@ -48,8 +48,8 @@ def lineage(headers: list[Header], roles: tuple[Role, ...]) -> list[tuple[Header
 
 def check_heir(header: Header, role: Role, parent: str) -> None:
     """Refuse a role whose networks could not hold those that `header` describes."""
-    theirs, misfit = ALGORITHMS[header.algo], f"This run cannot start from {parent}"
-    if not ALGORITHMS[role.algo].continues(theirs):
+    theirs, misfit = find_algorithm(header.algo), f"This run cannot start from {parent}"
+    if not find_algorithm(role.algo).continues(theirs):
         able = ", ".join(name for name, one in ALGORITHMS.items() if one.continues(theirs))
         raise SparringError(f"{misfit} with {role.algo}. These can: {able}.")
     net = vars(tables.build(theirs.net, header.net, "net"))

@@ -1,13 +1,17 @@
 """From the name of a player to its policies."""
 
 import logging
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from sparring.adapters.sources import Playable
+from sparring.core import user_code
 from sparring.core.errors import SparringError, choose, unknown
 from sparring.core.protocols import Policy
 from sparring.core.specs import SideSpec
+from sparring.engine.hooks import Hook
+from sparring.engine.plain_script import PlainScript
 from sparring.engine.router import Router
 from sparring.nets.acting import RandomPlay
 from sparring.runs import pretrained, tables
@@ -20,7 +24,7 @@ log = logging.getLogger("sparring")
 
 @dataclass(frozen=True)
 class Scripted:
-    """`random`, or `script:NAME`."""
+    """`random`, `script:NAME`, or the user's own `script:FILE.py:FUNCTION`."""
 
     script: str
 
@@ -30,6 +34,8 @@ class Scripted:
 
     def sides(self, game: Playable) -> list[SideSpec]:
         """The sides that it can take. The first is the one that it takes by default."""
+        if user_code.names_code(self.script):
+            return list(game.spec.sides)
         scripts = {side: _scripts(game, side) for side in game.spec.sides}
         script = choose("script", self.script, (name for own in scripts.values() for name in own))
         return [side for side, own in scripts.items() if script in own]
@@ -37,6 +43,9 @@ class Scripted:
     def seat(self, game: Playable, side: SideSpec) -> dict[str, Policy]:
         if self.script == "random":
             return {group.name: RandomPlay(group.action) for group in side.groups}
+        if user_code.names_code(self.script):
+            hook = Hook(self.script)
+            return {group.name: PlainScript(hook, group) for group in side.groups}
         script = choose(f"script for the {side.name}", self.script, _scripts(game, side))
         return {group.name: game.scripts(group.name)[script] for group in side.groups}
 
@@ -92,14 +101,18 @@ Player = Scripted | Trained | Routed
 def find_player(name: str | Path) -> Player:
     text = str(name)
     if text.lower() == "random" or text.lower().startswith("script:"):
-        return Scripted(text.lower().removeprefix("script:"))
+        script = text.partition(":")[2] or text
+        return Scripted(
+            user_code.pinned(script) if user_code.names_code(script) else script.lower()
+        )
     if (path := Path(text).expanduser()).suffix.lower() == ".toml" and not path.is_dir():
         file = RouterFile(path.resolve())
-        return Routed(str(file.path), file, tuple(map(find_trained, file.players)))
+        return Routed(str(file.path), file, tuple(find_trained(one, False) for one in file.players))
     return find_trained(text)
 
 
-def find_trained(text: str) -> Trained:
+def find_trained(text: str, trusted: bool = True) -> Trained:
+    """Unless the name is `trusted`, as one that the user typed is, no code is imported for it."""
     if pretrained.is_pretrained(text):
         entry = pretrained.find(text)
         name = pretrained.PREFIX + entry.name
@@ -107,16 +120,17 @@ def find_trained(text: str) -> Trained:
     folder = Folder(text)
     if folder.path.is_file():
         return Trained(str(folder.path.resolve()), (PolicyFile(folder.path),), None)
+    file, _, code = (Path(part).expanduser().resolve() for part in text.rpartition("+"))
+    if trusted and file.is_file() and code.suffix.lower() == ".py":
+        return Trained(f"{file}+{code}", (PolicyFile(file, code=[code]),), None)
     if folder.path.is_dir():
         if not folder.best.is_file():
             raise SparringError(f"{text} holds no policy.safetensors.")
-        files = tuple(PolicyFile(home.best) for home in (folder, *folder.partners()))
-        return Trained(str(folder.path.resolve()), files, folder)
+        return _of_run(folder, "", lambda home: home.best, trusted)
     run, at, step = text.rpartition("@")
     if at and (folder := Folder(run)).path.is_dir():
         steps = _snapshot(folder, step)
-        files = tuple(PolicyFile(home.snapshots.at(steps)) for home in (folder, *folder.partners()))
-        return Trained(f"{folder.path.resolve()}@{steps}", files, folder)
+        return _of_run(folder, f"@{steps}", lambda home: home.snapshots.at(steps), trusted)
     raise SparringError(
         f"There is no player {text!r}. Give a run folder, RUN@STEP, a policy file, "
         "a router file, pretrained:NAME, script:NAME or random."
@@ -130,6 +144,12 @@ def opponents(game: Playable, side: SideSpec, against: Player | None) -> dict[st
         raise SparringError(f"{game.spec.name} has one side, so there is nobody to play against.")
     seats = [(against or Scripted(other.script)).seat(game, other) for other in others]
     return {group: policy for seat in seats for group, policy in seat.items()}
+
+
+def _of_run(folder: Folder, suffix: str, pick: Callable[[Folder], Path], trusted: bool) -> Trained:
+    code = folder.code() if trusted else []
+    files = tuple(PolicyFile(pick(home), code=code) for home in (folder, *folder.partners()))
+    return Trained(f"{folder.path.resolve()}{suffix}", files, folder)
 
 
 def _scripts(game: Playable, side: SideSpec) -> list[str]:

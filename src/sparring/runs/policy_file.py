@@ -1,6 +1,7 @@
 """Policy files: everything needed to act, and nothing that can run code."""
 
 import dataclasses
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -10,11 +11,12 @@ import numpy as np
 import pydantic
 
 from sparring.core.data import Tree
-from sparring.core.errors import SparringError, choose
+from sparring.core.errors import SparringError
 from sparring.core.protocols import Policy
 from sparring.core.specs import GameSpec, GroupSpec, SideSpec
+from sparring.core.user_code import names_code, portable
 from sparring.engine.trainer import Kept
-from sparring.learners import ALGORITHMS
+from sparring.learners import find_algorithm
 from sparring.runs import files, tables
 
 
@@ -36,12 +38,12 @@ class Header:
 
 
 def save(path: Path, kept: Kept, header: Header) -> None:
-    files.save(path, "policy", kept, dataclasses.asdict(header))
+    files.save(path, "policy", kept, dataclasses.asdict(header) | {"algo": portable(header.algo)})
 
 
 class PolicyFile:
-    def __init__(self, path: Path, name: str | None = None) -> None:
-        """`name` stands for the path in messages."""
+    def __init__(self, path: Path, name: str | None = None, code: Sequence[Path] = ()) -> None:
+        """`name` stands for the path in messages. `code` is the files that the user has named."""
         self.path, self.name = path, name or str(path)
         self.arrays, header = files.load(path, "policy")
         try:
@@ -50,8 +52,21 @@ class PolicyFile:
             problem = error.errors()[0]
             place = ".".join(map(str, problem["loc"]))
             raise SparringError(f"{path} has a bad {place}: {problem['msg']}.") from error
-        self.algorithm = ALGORITHMS[choose("algorithm", self.header.algo, ALGORITHMS)]
+        if names_code(self.header.algo):
+            self.header = dataclasses.replace(self.header, algo=self._among(code))
+        self.algorithm = find_algorithm(self.header.algo)
         self.net = tables.build(self.algorithm.net, self.header.net, "net")
+
+    def _among(self, code: Sequence[Path]) -> str:
+        """The file may be a stranger's, so it only picks from code that the user has named."""
+        file, _, member = portable(self.header.algo).rpartition(":")
+        for known in code:
+            if known.name == file or len(code) == 1:
+                return f"{known}:{member}"
+        raise SparringError(
+            f"{self.name} was trained by {self.header.algo}, and a policy file never runs code by "
+            f"itself. If you trust that code, name it too: {self.name}+{file}"
+        )
 
     def policies(self, groups: tuple[GroupSpec, ...]) -> dict[str, Policy]:
         """The stored networks, for the groups that they were trained on or others like them."""

@@ -23,6 +23,7 @@ from sparring.engine.trainer import Kept
 from sparring.runs import files, policy_file
 from sparring.runs.folder import Folder
 from sparring.runs.policy_file import Header
+from sparring.runs.versions import FORMAT
 
 KEPT_CHECKPOINTS = 2
 FLUSH_SECONDS = 5.0
@@ -89,7 +90,7 @@ class FolderRecorder:
     def log(self, position: Position, metrics: dict[str, float]) -> None:
         line = {"steps": position.steps, "seconds": round(position.seconds, 3)}
         line |= {"episodes": position.episodes, "progress": position.progress, **metrics}
-        self.metrics.write(json.dumps(line).encode() + b"\n")
+        self.metrics.write(json.dumps(line | {"format": FORMAT}).encode() + b"\n")
         self.metrics.flush()
         values = [Summary.Value(tag=name, simple_value=value) for name, value in metrics.items()]
         event = Event(wall_time=time.time(), step=position.steps, summary=Summary(value=values))

@@ -11,6 +11,10 @@ from sparring.adapters.host.gymnasium import stepped
 from sparring.core.spaces import MASK, find_mask
 
 
+def names(agents: int) -> list[str]:
+    return [f"agent_{index}" for index in range(agents)]
+
+
 def is_crowd(env: gymnasium.Env, seed: int) -> bool:
     """One agent may have Tuple spaces too, so it takes a step to tell."""
     seen, done = env.observation_space, env.action_space
@@ -30,7 +34,7 @@ class Crowd(ParallelEnv):
 
     def __init__(self, env: Any) -> None:
         self.env, self.metadata, self.render_mode = env, env.metadata, env.render_mode
-        self.possible_agents = [f"agent_{index}" for index in range(len(env.action_space))]
+        self.possible_agents = names(len(env.action_space))
         self.chosen: dict[str, Any] = {}
 
     @property

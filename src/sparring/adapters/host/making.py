@@ -67,6 +67,8 @@ def _factory(name: str) -> Factory:
     source, _, rest = name.partition(":")
     if source in MAKERS:
         return functools.partial(MAKERS[source], rest)
+    if source == "pettingzoo" and "/" in rest:
+        return functools.partial(pettingzoo.make, "aec", rest)
     if source == "pettingzoo":
         module = importlib.import_module(rest)
         return getattr(module, "parallel_env", None) or module.env
@@ -100,6 +102,6 @@ def _parameters(name: str, factory: Factory) -> list[str]:
         factory = entry if callable(entry) else gymnasium.envs.registration.load_env_creator(entry)
         extra = ["max_episode_steps"]
     elif source == "pettingzoo":
-        factory = getattr(sys.modules[rest], "raw_env", factory)
+        factory = getattr(sys.modules.get(rest), "raw_env", factory)
     parameters = inspect.signature(factory).parameters.values()
     return [one.name for one in parameters if one.kind is not one.VAR_KEYWORD] + extra
