@@ -9,9 +9,10 @@ from jaxtyping import Array, PRNGKeyArray
 from sparring.core.data import Outcome, View
 from sparring.core.errors import SparringError
 from sparring.core.protocols import Policy
+from sparring.core.shapes import Scenery, Shape, Step
 from sparring.core.spaces import Discrete, Field
 from sparring.core.specs import GameSpec, GroupSpec, SideSpec
-from sparring.games.battle import maps, observe, rules, scripts, starts
+from sparring.games.battle import draw, maps, observe, rules, scripts, starts
 from sparring.games.battle.arena import Arena
 from sparring.games.battle.copies import one_copy
 from sparring.games.battle.options import Options
@@ -71,6 +72,12 @@ class Battle(eqx.Module):
         obs, mask, state = observe.observe(self.arena, world)
         alive = world.alive[self.arena.allies]
         return {ALLIES: View({"observation": obs}, mask, alive, alive)}, state
+
+    def scenery(self, world: World) -> Scenery:
+        return draw.scenery(self.arena, world)
+
+    def draw(self, world: World, last: Step | None) -> list[Shape]:
+        return draw.draw(self.arena, world, last.world if last else None)
 
     def scripts(self, group: str) -> dict[str, Policy]:
         return {"heuristic": scripts.Heuristic(self.arena), "kite": Script(self, _kite)}

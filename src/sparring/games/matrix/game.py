@@ -14,8 +14,10 @@ from jaxtyping import Array, Float, Int, PRNGKeyArray
 from sparring.core.data import Outcome, View
 from sparring.core.errors import SparringError
 from sparring.core.protocols import Policy
+from sparring.core.shapes import Scenery, Shape, Step
 from sparring.core.spaces import Discrete, Field
 from sparring.core.specs import GameSpec, GroupSpec, SideSpec
+from sparring.games.matrix import draw
 
 TEAM = "team"
 MAX_ENTRIES, MAX_AGENTS = 100_000, 16
@@ -72,6 +74,13 @@ class Matrix(eqx.Module):
         mask = jnp.arange(max(self.counts)) < np.array(self.counts)[:, None]
         obs = {"observation": jnp.tile(stage, (len(self.counts), 1))}
         return {TEAM: View(obs, mask if self._masked else None, everyone, everyone)}, stage
+
+    def scenery(self, world: Array) -> Scenery:
+        return draw.scenery(np.asarray(self.payoffs))
+
+    def draw(self, world: Array, last: Step | None) -> list[Shape]:
+        played = last.actions[TEAM] if last and last.world == world else None
+        return draw.draw(np.asarray(self.payoffs), int(world), self.stages[int(world)], played)
 
     def scripts(self, group: str) -> dict[str, Policy]:
         return {}

@@ -5,9 +5,10 @@ import jax.numpy as jnp
 from jaxtyping import Array, PRNGKeyArray
 
 from sparring.core.data import Outcome, View
+from sparring.core.shapes import Scenery, Shape, Step
 from sparring.core.spaces import Action, Continuous, Discrete, Field
 from sparring.core.specs import GameSpec, GroupSpec, SideSpec
-from sparring.games.pursuit import observe, rewards, rules, scripts, starts
+from sparring.games.pursuit import draw, observe, rewards, rules, scripts, starts
 from sparring.games.pursuit.options import Options
 from sparring.games.pursuit.rules import EVADERS, PURSUERS, World
 from sparring.games.script import Script
@@ -84,6 +85,12 @@ class Pursuit(eqx.Module):
             EVADERS: view(EVADERS, world.evaders.alive),
         }
         return views, observe.state(self.options, world)
+
+    def scenery(self, world: World) -> Scenery:
+        return draw.scenery(self.options, self.spec)
+
+    def draw(self, world: World, last: Step | None) -> list[Shape]:
+        return draw.draw(self.options, world)
 
     def scripts(self, group: str) -> dict[str, Script]:
         known = SCRIPTS[group]

@@ -7,9 +7,10 @@ from jaxtyping import Array, PRNGKeyArray
 from sparring.core.data import Outcome, View
 from sparring.core.errors import SparringError
 from sparring.core.protocols import Policy
+from sparring.core.shapes import Scenery, Shape, Step
 from sparring.core.spaces import Discrete, Field
 from sparring.core.specs import GameSpec, GroupSpec, SideSpec
-from sparring.games.realm import deal, maps, rewards
+from sparring.games.realm import deal, draw, maps, rewards
 from sparring.games.realm.files import CELL
 from sparring.games.realm.moves import DIRECTIONS
 from sparring.games.realm.observe import ABOUT_CHESTS, MODES
@@ -79,6 +80,12 @@ class Realm(eqx.Module):
         alive = jnp.ones(1, bool)
         view = View(obs, self.rules.mask(world)[None], alive, alive)
         return {HERO: view}, self._state(world)
+
+    def scenery(self, world: World) -> Scenery:
+        return draw.scenery(self.rules, world, HERO)
+
+    def draw(self, world: World, last: Step | None) -> list[Shape]:
+        return draw.draw(self.rules, world, last.world if last else None, HERO)
 
     def scripts(self, group: str) -> dict[str, Policy]:
         return {"planner": Planner(self.rules, to_goal=self.name != CHESTS_ONLY)}

@@ -8,10 +8,11 @@ import jax.numpy as jnp
 from jaxtyping import Array, PRNGKeyArray
 
 from sparring.core.data import Outcome, View
+from sparring.core.shapes import Scenery, Shape, Step
 from sparring.core.spaces import Discrete
 from sparring.core.specs import GameSpec, GroupSpec, SideSpec
 from sparring.games.script import Script
-from sparring.games.wargame import hexes, maps, observe, rules, scripts
+from sparring.games.wargame import draw, hexes, maps, observe, rules, scripts
 from sparring.games.wargame.board import Board
 from sparring.games.wargame.knowledge import Knowledge, knowledge
 from sparring.games.wargame.options import Options
@@ -77,6 +78,12 @@ class Wargame(eqx.Module):
             for at, side in enumerate(SIDES)
         }
         return views, observe.state(self.board, world)
+
+    def scenery(self, world: World) -> Scenery:
+        return draw.scenery(self.board, world)
+
+    def draw(self, world: World, last: Step | None) -> list[Shape]:
+        return draw.draw(self.board, world, last)
 
     def scripts(self, group: str) -> dict[str, Script]:
         side = SIDES.index(group)
