@@ -23,11 +23,12 @@ def make_gymnasium(
     *,
     side: str | None = None,
     against: PlayerName | None = None,
+    render_mode: str | None = None,
     set: tables.Overrides = (),
     **options: Any,
 ) -> GymnasiumGame:
     """A compiled game in which the caller plays `side`. Other keywords are `game.*` settings."""
-    return GymnasiumGame(_match(game, side, against, set, options))
+    return GymnasiumGame(_match(game, side, against, set, options), render_mode)
 
 
 def make_pettingzoo(
@@ -35,11 +36,12 @@ def make_pettingzoo(
     *,
     side: str | None = None,
     against: PlayerName | None = None,
+    render_mode: str | None = None,
     set: tables.Overrides = (),
     **options: Any,
 ) -> PettingZooGame:
     """As `make_gymnasium`. With `against="learner"`, the caller plays every side."""
-    return PettingZooGame(_match(game, side, against, set, options))
+    return PettingZooGame(_match(game, side, against, set, options), render_mode)
 
 
 def make_smac(

@@ -10,6 +10,7 @@ from sparring.core.data import Reads, Row, Tree
 from sparring.core.errors import SparringError
 from sparring.core.protocols import Game, Policy
 from sparring.core.rows import Weights, paid
+from sparring.core.shapes import Step
 from sparring.core.spaces import Discrete
 from sparring.core.specs import GroupSpec
 from sparring.games import play
@@ -22,6 +23,9 @@ class Match:
     """The caller plays every group that has no opponent. `row` is the present, in NumPy."""
 
     row: Row
+    start: Tree
+    """The episode's first world."""
+    last: Step | None
 
     def __init__(self, game: Game, opponents: Mapping[str, Policy], weights: Weights) -> None:
         self.game, self.opponents, self.weights = game, opponents, weights
@@ -35,6 +39,7 @@ class Match:
         seed = int(rng.integers(2**31)) if seed is None else seed % 2**31
         episode, row = _begin(self.game, np.int32(seed))
         self.replaced = []
+        self.start, self.last = episode.world, None
         self.carry = episode, blank_memory(self.opponents, 1)
         self.row = jax.tree.map(np.array, row)
 
@@ -44,7 +49,9 @@ class Match:
             raise SparringError("Call reset before step: no episode is running.")
         self.replaced = []
         arrays = {group.name: self._array(group, actions[group.name]) for group in self.groups}
-        self.carry, row = _advance(self.game, self.opponents, self.carry, self.row, arrays)
+        world = self.carry[0].world
+        self.carry, row, others = _advance(self.game, self.opponents, self.carry, self.row, arrays)
+        self.last = Step(world, arrays | others)
         self.row = jax.tree.map(np.array, row)
         return paid(self.row.terms, self.weights)
 
@@ -90,10 +97,12 @@ def _begin(game: Game, seed: jax.Array) -> tuple[play.Episode, Row]:
 @jax.jit
 def _advance(
     game: Game, opponents: Mapping[str, Policy], carry: tuple, row: Row, actions: dict
-) -> tuple[tuple, Row]:
+) -> tuple[tuple, Row, dict]:
     episode, memory = carry
     views, first, world = take((row.views, row.first, episode.world), None)
     key = derive(episode.seed, 2**31 - 1, episode.time)
     decision = act(opponents, memory, views, first, key, world)
-    episode, outcome = play.advance(game, episode, actions | take(decision.actions, 0))
-    return (episode, decision.memory), play.describe(game, episode, outcome, _everything(game))
+    others = take(decision.actions, 0)
+    episode, outcome = play.advance(game, episode, actions | others)
+    row = play.describe(game, episode, outcome, _everything(game))
+    return (episode, decision.memory), row, others

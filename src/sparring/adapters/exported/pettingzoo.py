@@ -8,15 +8,16 @@ from pettingzoo import ParallelEnv
 
 from sparring.adapters.exported import spaces
 from sparring.adapters.exported.match import Match
+from sparring.adapters.exported.screen import Screen
 from sparring.core.spaces import MASK
 
 
 class PettingZooGame(ParallelEnv):
-    render_mode = None
-
-    def __init__(self, match: Match) -> None:
+    def __init__(self, match: Match, render_mode: str | None = None) -> None:
         self.match, self.rng = match, np.random.default_rng()
-        self.metadata = {"name": match.spec.name, "render_modes": []}
+        self.screen = Screen(match, render_mode)
+        self.metadata = {"name": match.spec.name, **self.screen.metadata}
+        self.render_mode = self.screen.mode
         self.members = {
             agent: (group, member)
             for group in match.groups
@@ -63,6 +64,12 @@ class PettingZooGame(ParallelEnv):
             raise NotImplementedError(f"{self.match.spec.name} has no global state.")
         return self.match.row.state.copy()
 
+    def render(self) -> Any:
+        return self.screen.render()
+
+    def close(self) -> None:
+        self.screen.close()
+
     def _playing(self) -> list[str]:
         row = self.match.row
         return [
@@ -72,6 +79,7 @@ class PettingZooGame(ParallelEnv):
         ]
 
     def _present(self, agents: list[str]) -> tuple[dict, dict]:
+        self.screen.refresh()
         observations, infos = {}, {}
         for agent in agents:
             group, member = self.members[agent]
