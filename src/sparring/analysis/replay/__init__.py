@@ -1,0 +1,1 @@
+"""Episodes with the players' reasons: recorded once, and shown as a page, a video or a figure."""
