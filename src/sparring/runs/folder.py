@@ -79,8 +79,10 @@ class Folder:
         return read_settings(self.config)
 
     def code(self) -> list[Path]:
-        """The user's files that hold this run's algorithms."""
-        config = self.read_config() if self.config.is_file() else {}
+        """The user's files that hold this run's algorithms, as far as its config can be read."""
+        config: Table = {}
+        with contextlib.suppress(SparringError):
+            config = self.read_config()
         sides = tables.section(config, "side")
         roles = [config, *(tables.section(sides, side) for side in sides)]
         names = (str(tables.section(role, "algo").get("name")) for role in roles)

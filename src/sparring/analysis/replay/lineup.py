@@ -143,7 +143,7 @@ def _newest_readable(folder: Folder) -> PolicyFile | None:
     snapshots = map(folder.snapshots.at, reversed(folder.snapshots.steps()))
     for path in (folder.best, folder.last, *snapshots):
         with contextlib.suppress(SparringError, OSError):
-            return PolicyFile(path)
+            return PolicyFile(path, code=folder.code())
     return None
 
 
