@@ -14,15 +14,22 @@ if TYPE_CHECKING:
     from sparring.api.agent import Agent as Agent
     from sparring.api.agent import load as load
     from sparring.api.competing import tournament as tournament
+    from sparring.api.diagnosing import check as check
+    from sparring.api.diagnosing import doctor as doctor
     from sparring.api.environments import make_gymnasium as make_gymnasium
     from sparring.api.environments import make_pettingzoo as make_pettingzoo
     from sparring.api.environments import make_smac as make_smac
     from sparring.api.evaluating import evaluate as evaluate
+    from sparring.api.exporting import export as export
     from sparring.api.imitating import clone as clone
     from sparring.api.imitating import record as record
+    from sparring.api.reporting import report as report
+    from sparring.api.studying import study as study
+    from sparring.api.studying import sweep as sweep
     from sparring.api.training import Run as Run
     from sparring.api.training import resume as resume
     from sparring.api.training import train as train
+    from sparring.api.watching import watch as watch
 
 # Each name is imported on first use, so that `--help` need not wait for JAX.
 _HOMES = {

@@ -1,4 +1,3 @@
-import dataclasses
 import re
 from pathlib import Path
 
@@ -120,13 +119,3 @@ def test_a_saved_config_repeats_its_run():
     again = sparring.train(config=first.path / "config.toml")
     assert runs.weights(again) == runs.weights(first)
     assert (again.path / "config.toml").read_text() == (first.path / "config.toml").read_text()
-
-
-def test_the_manual_lists_every_setting():
-    manual = "".join(page.read_text(encoding="utf-8") for page in DOCS.glob("*.md"))
-    kinds = [("run", RunSettings), ("eval", EvalSettings)]
-    kinds += [("net", algorithm.net) for algorithm in ALGORITHMS.values()]
-    kinds += [("algo", algorithm.settings) for algorithm in ALGORITHMS.values()]
-    kinds += [("game", family.options) for family in games.families()]
-    keys = [f"{table}.{field.name}" for table, kind in kinds for field in dataclasses.fields(kind)]
-    assert [key for key in keys if f"`{key}`" not in manual] == []

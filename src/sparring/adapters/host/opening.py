@@ -95,7 +95,7 @@ def _adapter(name: str, env: Any) -> Adapter:
         raise SparringError(f"{name} is written for the old Gym. {spaces.CONVERSION}")
     raise SparringError(
         f"{name} returned a {type(env).__name__}. It must return a single gymnasium.Env, a "
-        "PettingZoo, SMAC, JaxMARL or gymnax environment, or a compiled sparring game."
+        "PettingZoo, SMAC or JaxMARL environment, or a compiled sparring game."
     )
 
 
