@@ -2,18 +2,24 @@
 
 import contextlib
 import dataclasses
+import functools
+import importlib
 import os
-import shlex
-import subprocess
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from sparring.adapters.sources import Factory, portable
+from sparring.analysis.doctor import record
+from sparring.analysis.doctor.case import read_cases
+from sparring.analysis.doctor.finding import SERIOUS, Finding, ranked
+from sparring.analysis.history import History
 from sparring.api import interrupts
 from sparring.api.arguments import given, named, plain_file_errors
 from sparring.api.evaluating import PlayerName, evaluate
 from sparring.core.errors import SparringError
+from sparring.core.shell import command_line
 from sparring.engine.clock import Clock
 from sparring.engine.evaluation import Evaluation
 from sparring.runs import stages, tables
@@ -22,6 +28,8 @@ from sparring.runs.folder import Folder, read_settings
 from sparring.runs.policy_file import PolicyFile
 from sparring.runs.recorder import Checkpoint, Watcher
 from sparring.runs.session import Session
+
+CURVES = "sparring.analysis.curves"
 
 
 @dataclass(frozen=True)
@@ -37,6 +45,8 @@ class Run:
     """The best policy, on seeds that played no part in training or picking it."""
     partners: dict[str, Evaluation]
     """The same test of each other side that learned."""
+    findings: list[Finding]
+    """The serious faults that its metrics show. `sparring.doctor` looks further."""
     factory: Factory | None = field(default=None, repr=False)
 
     @property
@@ -54,6 +64,7 @@ class Run:
             own
             | {"recipe": self.recipe, **self.test.to_dict()}
             | ({"sides": sides} if sides else {})
+            | {"findings": [finding.to_dict() for finding in self.findings]}
         )
 
     def __fspath__(self) -> str:
@@ -182,11 +193,29 @@ def _go_on(
 def _sit(
     session: Session, folder: Folder, root: Folder, clock: Clock, watcher: Watcher | None
 ) -> Run:
-    words = ["sparring", "resume", str(root.path)]
-    command = subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)
-    with interrupts.deferred(f"Stopped and saved. To go on: {command}") as pulse:
-        tests = session.run(folder, clock, pulse, watcher)
+    stopped = f"Stopped and saved. To go on: {command_line('sparring', 'resume', str(root.path))}"
+    with ThreadPoolExecutor(1) as pool, interrupts.deferred(stopped) as pulse:
+        # Matplotlib takes half a second to load, so it loads once training is under way.
+        prepare = functools.cache(lambda: pool.submit(importlib.import_module, CURVES))
+
+        def watch(line: dict[str, Any]) -> None:
+            prepare()
+            if watcher:
+                watcher(line)
+
+        tests = session.run(folder, clock, pulse, watch)
+    draw_curves(folder)
+    findings = ranked(record.examine(read_cases(folder)[0]))
+    serious = [finding for finding in findings if finding.severity == SERIOUS]
     config, steps = session.config, session.position.steps
     others = (f"{role.side.name}: {role.recipe}" for role in config.partners)
     recipe, test = "; ".join([config.recipe, *others]), tests.pop(config.side.name)
-    return Run(folder.path, recipe, steps, clock.seconds(), test, tests, config.arena.factory)
+    factory = config.arena.factory
+    return Run(folder.path, recipe, steps, clock.seconds(), test, tests, serious, factory)
+
+
+def draw_curves(folder: Folder) -> None:
+    from sparring.analysis import curves
+
+    partners = [home.path.name for home in folder.partners()]
+    curves.draw(History.read(folder), partners, folder.curves)

@@ -56,7 +56,8 @@ class Episodes(NamedTuple):
         means |= {f"reward/{name}": self.terms[:, at] for at, name in enumerate(side.terms)}
         facts = {f"fact/{name}": mean for name, mean in self.fact_means(spec).items()}
         shares = {f"end/{name}": ends[name] / count for name in (*spec.ends, *ends)}
-        return {name: float(values.mean()) for name, values in means.items()} | facts | shares
+        own = {name: float(values.mean()) for name, values in means.items()}
+        return own | {"deviation": float(self.score.std())} | facts | shares
 
 
 class Ledger:

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from sparring.core.specs import GameSpec, SideSpec
+from sparring.core.data import Row
+from sparring.core.specs import GameSpec, GroupSpec, SideSpec
 from sparring.engine.episodes import Episodes
 from sparring.engine.trainer import Round
 
@@ -31,9 +32,16 @@ class Tally:
             summary = episodes.summary(self.spec, self.side)
             line |= {f"train/{name}": value for name, value in summary.items()}
         self.episodes, self.metrics = [], []
-        views = [self.rows.views[group.name] for group in self.side.groups]
-        seen = [np.asarray(x)[np.asarray(v.acts)] for v in views for x in v.obs.values()]
-        if seen := [values for values in seen if values.size]:
+        seen = [x for group in self.side.groups for x in quantities(self.rows, group).values()]
+        if seen:
             line["observation/min"] = float(min(values.min() for values in seen))
             line["observation/max"] = float(max(values.max() for values in seen))
         return line
+
+
+def quantities(rows: Row, group: GroupSpec) -> dict[str, np.ndarray]:
+    """By field, `[decision, ...]`: what was acted on, but for pictures and labels."""
+    view = rows.views[group.name]
+    names = (field.name for field in group.observation if not (field.image or field.categories))
+    seen = {name: np.asarray(view.obs[name])[np.asarray(view.acts)] for name in names}
+    return {name: values for name, values in seen.items() if values.size}

@@ -41,6 +41,7 @@ class Folder:
         self.path = Path(path).expanduser()
         self.config = self.path / "config.toml"
         self.metrics = self.path / "metrics.jsonl"
+        self.curves = self.path / "curves.png"
         self.best = self.path / "policy.safetensors"
         self.last = self.path / "last.safetensors"
         self.checkpoints = Series(self.path / "checkpoints")
@@ -97,9 +98,8 @@ class Folder:
             self.stage(1).path,
             self.path / "sides",
         )
-        if any(
-            path.exists() for path in (self.config, self.metrics, self.best, self.last, *folders)
-        ):
+        own = self.config, self.metrics, self.curves, self.best, self.last
+        if any(path.exists() for path in (*own, *folders)):
             raise SparringError(
                 f"{self.path} already holds a run. Continue it with `sparring resume`, "
                 "or choose another --out."

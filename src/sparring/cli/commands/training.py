@@ -4,10 +4,13 @@ import time
 from typing import Annotated
 
 from cyclopts import Parameter
+from rich.console import Group
 
 import sparring
 from sparring.cli import STARTED, display
+from sparring.cli.commands.diagnosing import findings
 from sparring.cli.options import Settings, passed
+from sparring.core.shell import command_line
 
 
 def train(
@@ -49,7 +52,7 @@ def train(
     options = passed(locals())
     with display.output(json) as show, display.progress() as watcher:
         run = sparring.train(**options, watcher=watcher, spent=time.monotonic() - STARTED)
-        show(run.to_dict(), display.run)
+        show(run.to_dict(), _run)
 
 
 def resume(
@@ -72,4 +75,9 @@ def resume(
     options = passed(locals())
     with display.output(json) as show, display.progress() as watcher:
         resumed = sparring.resume(**options, watcher=watcher, spent=time.monotonic() - STARTED)
-        show(resumed.to_dict(), display.run)
+        show(resumed.to_dict(), _run)
+
+
+def _run(result: display.Result) -> Group:
+    more = f"\nTo look further: {command_line('sparring', 'doctor', result['run'])}"
+    return Group(display.run(result), *([findings(result), more] if result["findings"] else []))
