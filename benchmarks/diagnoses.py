@@ -18,6 +18,7 @@ BROKEN = Path(__file__).resolve().parents[1] / "tests" / "kit" / "broken.py"
 WALK, LEDGE, LOCK, FLOCK, CORRIDOR = (
     f"{BROKEN}:{name}" for name in ("Walk", "Ledge", "Lock", "Flock", "Corridor")
 )
+CARTPOLE = "gym:CartPole-v1"
 SMALL = {"run.copies": 16, "net.hidden": [16], "eval.episodes": 32, "eval.periodic_episodes": 16}
 PPO = SMALL | {"algo.rollout": 16, "algo.minibatch": 64, "algo.epochs": 4}
 PPO |= {"algo.learning_rate": 1e-2, "run.steps": 8000}
@@ -46,7 +47,7 @@ CASES = {
     "actions of the wrong type": Case("actions-ignored", WALK, PPO | {"game.fault": "deaf"}),
     "no reward": Case("constant-reward", WALK, PPO | {"game.fault": "unpaid"}),
     "radius of zero": Case(
-        "never-succeeds", CORRIDOR, PPO | {"game.radius": 0, "game.pit": False, "reward.step": 0.01}
+        "never-succeeds", CORRIDOR, PPO | {"game.radius": 0, "game.pit": False, "reward.near": 0.01}
     ),
     "unscaled": Case(
         "large-observations", WALK, PPO | {"game.fault": "unscaled", "net.normalise": False}, False
@@ -57,32 +58,24 @@ CASES = {
     "cheap jump": Case("quits-early", LEDGE, PPO),
     "huge rate": Case("entropy-collapse", WALK, PPO | {"algo.learning_rate": 3.0}),
     "many epochs": Case(
-        "large-updates",
-        WALK,
-        PPO | {"algo.epochs": 30, "algo.learning_rate": 0.05, "algo.entropy": 0.3},
-        False,
+        "large-updates", CARTPOLE, PPO | {"algo.epochs": 30, "algo.learning_rate": 0.1}, False
     ),
     "raw returns": Case(
         "poor-critic", WALK, PPO | {"reward.env": 1000, "algo.normalise_returns": False}, False
     ),
-    "no target lag": Case(
+    "no target network": Case(
         "values-diverge",
-        WALK,
-        DQN | {"algo.learning_rate": 1.0, "algo.gamma": 1.0, "algo.td_lambda": 0.0},
-    ),
-    "no exploration": Case(
-        "stuck",
-        CORRIDOR,
+        CARTPOLE,
         DQN
-        | {"game.goal": 25, "reward.step": 0.01, "algo.explore_fraction": 0.01}
-        | {"algo.explore_end": 0.0},
+        | {"algo.target": "none", "algo.td_lambda": 0, "algo.learning_rate": 0.03}
+        | {"net.hidden": [64, 64], "net.normalise": False},
         False,
     ),
-    "constant high rate": Case(
-        "collapse",
-        "gym:CartPole-v1",
-        PPO | {"algo.learning_rate": 0.1, "algo.schedule": "constant", "run.steps": 30_000},
-        False,
+    "consolation prize": Case(
+        "stuck", CORRIDOR, PPO | {"game.goal": 25, "reward.pit": 0.2, "algo.entropy": 0}
+    ),
+    "runaway rate": Case(
+        "collapse", WALK, PPO | {"algo.kl_target": 1000, "algo.learning_rate": 1e-3}
     ),
     "hidden turn": Case("greedy-gap", LOCK, PPO),
     "no goal test": Case("jitter", WALK, PPO | {"game.fault": "no goal"}),

@@ -106,7 +106,7 @@ class Corridor(eqx.Module):
     @property
     def spec(self):
         walker = GroupSpec("walker", ("walker",), (Field((2,)),), Discrete(2))
-        weights = ("goal", 1.0), ("step", 0.0), ("near", 0.0)
+        weights = ("goal", 1.0), ("step", 0.0), ("near", 0.0), ("pit", 0.0)
         side = SideSpec("walker", (walker,), tuple(dict(weights)), score="arrived")
         ends = "goal", "pit", "timeout"
         return GameSpec("corridor", 1, (side,), weights, ends, facts=("arrived",), limit=30)
@@ -118,7 +118,7 @@ class Corridor(eqx.Module):
         place, time = jnp.clip(world[0] + 2 * actions["walker"][0] - 1, 0, self.goal), world[1] + 1
         arrived, fell = self.goal - place < self.radius, self.pit * (place == 0) > 0
         end = jnp.select([arrived, fell, time >= 30], [1, 2, 3], 0)
-        terms = {"goal": arrived, "step": -1.0, "near": place / self.goal}
+        terms = {"goal": arrived, "step": -1.0, "near": place / self.goal, "pit": fell}
         return (place, time), Outcome({"walker": terms}, end, {"arrived": arrived})
 
     def observe(self, world):

@@ -39,7 +39,7 @@ def draw(history: History, partners: list[str], path: Path) -> None:
         grid.update(wspace=0.28, hspace=0.42)
         for index, (title, panel) in enumerate(panels.items()):
             _plot(figure.add_subplot(grid[index]), history, title, panel)
-        figure.supxlabel("steps", fontsize="medium")
+        figure.supxlabel("steps", y=0.02 / rows, fontsize="medium")
         FigureCanvasAgg(figure).print_png(partial, pil_kwargs={"compress_level": 1})
 
 

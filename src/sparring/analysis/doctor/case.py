@@ -33,7 +33,16 @@ class Case:
     """The best, or else the latest that can be read."""
 
     def trend(self, name: str) -> Trend:
-        return Trend(*self.history.series(self.prefix + name))
+        steps, values = self.history.series(self.prefix + name)
+        if name.startswith("train/") and len(values):
+            # The first episodes to finish are the shortest, so they count as one line with the rest
+            # of their wave.
+            counts = [line.get("episodes", 0) for line in self.history.lines if self.prefix + name in line]
+            wave = min(int(np.sum(np.array(counts) < self.number("run.copies"))), len(counts) - 1)
+            weights = np.diff(counts[: wave + 1], prepend=0).clip(1)
+            values[wave] = np.average(values[: wave + 1], weights=weights)
+            steps, values = steps[wave:], values[wave:]
+        return Trend(steps, values)
 
     def family(self, stem: str) -> dict[str, Trend]:
         """The metrics under `stem`, such as `train/reward/`, by the rest of their names."""

@@ -3,7 +3,7 @@
 import numpy as np
 
 from sparring.analysis.doctor import common
-from sparring.analysis.doctor.case import Case
+from sparring.analysis.doctor.case import USUAL_RATE, Case
 from sparring.analysis.doctor.finding import NOTE, SERIOUS, WARNING, Finding, figure, rounded
 from sparring.analysis.doctor.trend import Trend
 from sparring.runs.tables import Table
@@ -65,7 +65,11 @@ def stuck(case: Case) -> Finding | None:
         f"{figure(paid.late)}, with a loss of {figure(loss.late)}."
     )
     cause = "A local optimum: exploration ended before anything better was found."
-    return _unless_hurried(case, "stuck", evidence, cause, "", case.changes(case.bolder))
+    entropy, wishes = case.trend("algo/entropy"), case.bolder
+    if entropy.late > 0.8 * entropy.first > 0:
+        cause = "The policy is still random: it cannot see what pays, or its steps are too small."
+        wishes = {"algo.learning_rate": max(case.number("algo.learning_rate"), USUAL_RATE)}
+    return _unless_hurried(case, "stuck", evidence, cause, "", case.changes(wishes))
 
 
 def farmed_shaping(case: Case) -> Finding | None:
@@ -103,7 +107,8 @@ def quits_early(case: Case) -> Finding | None:
     costs = {name: term for name, term in terms.items() if _paid_by_the_step(term, length)}
     longest = int(length.parts.argmax())
     before = score.parts[longest:].max() if len(score.parts) == len(length.parts) else np.nan
-    if not costs or not (_scoreless(case) or score.late < 0.7 * before - score.margin):
+    failing = _scoreless(case) or (case.rate and score.late < 0.5 and not score.rose)
+    if not costs or not (failing or score.late < 0.7 * before - score.margin):
         return None
     name = min(costs, key=lambda name: costs[name].low)
     cost, key = costs[name], f"reward.{name}"

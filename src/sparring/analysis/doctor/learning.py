@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from sparring.analysis.doctor.case import Case
-from sparring.analysis.doctor.finding import SERIOUS, WARNING, Finding, figure
+from sparring.analysis.doctor.finding import NOTE, SERIOUS, WARNING, Finding, figure
 from sparring.core.spaces import Continuous
 
 HIGH_KL, HIGH_CLIP = 0.05, 0.35
@@ -24,21 +24,23 @@ def entropy_collapse(case: Case) -> Finding | None:
         # The first line is already a mean over the first round's gradient steps.
         start = max(entropy.first, math.log(2))
         floor = start / 10
-    first_rounds = 10 * case.number("run.copies") * case.number("algo.rollout")
-    early = entropy.steps <= max(first_rounds, case.total("steps") / 20)
+    each_round = case.number("run.copies") * case.number("algo.rollout")
+    early = entropy.steps <= max(10 * each_round, case.total("steps") / 20)
     fallen = np.flatnonzero(early & (entropy.values < floor))
     # Where one choice settles an episode, a few rounds can really find the best.
     brief = case.trend("train/length").high <= 2
     if not len(fallen) or entropy.median > floor or case.solved or (brief and case.improved):
         return None
+    steps, level = entropy.steps[fallen[0]], entropy.values[fallen[0]]
     return Finding(
         "entropy-collapse",
-        case.harm,
-        f"Entropy fell from {figure(start)} to {figure(entropy.values[fallen[0]])} within the "
-        f"first {entropy.steps[fallen[0]]:,.0f} of {case.total('steps'):,.0f} steps, and stayed low.",
+        NOTE if case.improved and steps > 3 * each_round else case.harm,
+        f"Entropy fell from {figure(start)} to {figure(level)} within the first {steps:,.0f} of "
+        f"{case.total('steps'):,.0f} steps, and stayed low.",
         "The policy stopped exploring before it had seen much: the learning rate is too high, the "
         "entropy weight too low, or the rewards too large.",
-        settings=case.changes(case.gentler | case.bolder | {"algo.normalise_returns": True}),
+        "If the score is what you hoped for, the game is just easy." * case.improved,
+        case.changes(case.gentler | case.bolder | {"algo.normalise_returns": True}),
     )
 
 

@@ -8,7 +8,6 @@ import numpy as np
 from sparring.analysis.doctor.case import Case
 from sparring.analysis.doctor.finding import SERIOUS, WARNING, Finding, figure
 from sparring.analysis.doctor.trend import SURE
-from sparring.games.realm.files import is_movingai
 
 LEAST_RATE_GAP = 0.2
 
@@ -76,7 +75,7 @@ def shared_maps(case: Case) -> Finding | None:
     """Seeds are never shared, but the maps that they draw from can be."""
     source, trained = str(case.setting("game.map")).strip(), case.setting("game.held_out")
     generated = source.lower() == "random"
-    drawn = generated or (is_movingai(source) and not case.setting("game.sites"))
+    drawn = generated or (source.lower().endswith(".map") and not case.setting("game.sites"))
     moved = any(key != "eval.game.held_out" for key in case.table("eval.game") if "map" in key)
     if trained is None or not drawn or moved or case.prefix:
         return None
