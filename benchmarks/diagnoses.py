@@ -49,11 +49,21 @@ CASES = {
     "radius of zero": Case(
         "never-succeeds", CORRIDOR, PPO | {"game.radius": 0, "game.pit": False, "reward.near": 0.01}
     ),
+    "tiny capture radius": Case(
+        "never-succeeds", "pursuit", PURSUIT | {"game.capture_radius": 0.001}, False
+    ),
     "unscaled": Case(
         "large-observations", WALK, PPO | {"game.fault": "unscaled", "net.normalise": False}, False
     ),
     "blind": Case("constant-observations", WALK, PPO | {"game.fault": "blind"}),
     "paid for being near": Case("shaping-farmed", CORRIDOR, PPO | {"reward.near": 1}),
+    "paid to linger": Case("shaping-farmed", WALK, PPO | {"run.shaping": f"{BROKEN}:lingering"}),
+    "paid to escort": Case(
+        "shaping-farmed",
+        "pursuit",
+        PURSUIT | {"game.flank": "every_step", "reward.flank": 1, "reward.step": 0},
+        False,
+    ),
     "dear steps": Case("quits-early", CORRIDOR, PPO | {"reward.step": 1}),
     "cheap jump": Case("quits-early", LEDGE, PPO),
     "huge rate": Case("entropy-collapse", WALK, PPO | {"algo.learning_rate": 3.0}),
@@ -75,7 +85,7 @@ CASES = {
         "stuck", CORRIDOR, PPO | {"game.goal": 25, "reward.pit": 0.2, "algo.entropy": 0}
     ),
     "runaway rate": Case(
-        "collapse", WALK, PPO | {"algo.kl_target": 1000, "algo.learning_rate": 1e-3}
+        "collapse", CARTPOLE, PPO | {"algo.kl_target": 1000, "algo.schedule": "constant"}, False
     ),
     "hidden turn": Case("greedy-gap", LOCK, PPO),
     "no goal test": Case("jitter", WALK, PPO | {"game.fault": "no goal"}),
@@ -92,7 +102,8 @@ CASES = {
     "rich evader": Case(
         "reward-mismatch",
         "pursuit",
-        PURSUIT | {"run.against": "learner", "side.evaders.reward.survive": 10, "run.steps": 50_000},
+        PURSUIT
+        | {"run.against": "learner", "side.evaders.reward.survive": 10, "run.steps": 50_000},
         False,
     ),
 }

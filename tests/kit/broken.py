@@ -127,3 +127,8 @@ class Corridor(eqx.Module):
 
     def scripts(self, group):
         return {}
+
+
+def lingering(steps):
+    """A reward for `run.shaping` that pays for every step that does not end the episode."""
+    return 1.0 * ~steps.done

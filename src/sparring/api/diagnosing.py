@@ -5,10 +5,12 @@ import os
 from sparring.adapters.sources import Factory
 from sparring.analysis.doctor import fresh, record
 from sparring.analysis.doctor.case import read_cases
+from sparring.analysis.doctor.checkup import Checkup
 from sparring.analysis.doctor.finding import Diagnosis, ranked
 from sparring.api.arguments import plain_file_errors
 from sparring.api.training import Run
-from sparring.core.errors import SparringError
+from sparring.core.errors import SparringError, choose
+from sparring.runs import tables
 from sparring.runs.arena import identify
 from sparring.runs.fixture import arrange
 from sparring.runs.folder import Folder
@@ -49,3 +51,20 @@ def doctor(run: str | os.PathLike[str], *, game: str | Factory | None = None) ->
     return Diagnosis(
         ranked(findings), examined | {"fresh_steps": played}, [*dict.fromkeys(missing)]
     )
+
+
+@plain_file_errors()
+def check(game: str | Factory, *, set: tables.Overrides = (), trace: bool = False) -> Diagnosis:
+    """Play a game at random for a few seconds, and report what would spoil training on it.
+
+    `set` takes `game.*` and `reward.*` settings. With `trace`, `examined["trace"]` holds the first
+    episode, step by step.
+    """
+    wishes = tables.nest(set)
+    for key in wishes:
+        choose("table of settings for a check", key, ("game", "reward"))
+    checkup = Checkup(*identify(game))
+    with checkup.listener:
+        if arena := checkup.open(tables.section(wishes, "game"), tables.section(wishes, "reward")):
+            checkup.play(arena, trace)
+    return checkup.diagnosis()

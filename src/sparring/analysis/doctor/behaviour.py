@@ -7,6 +7,7 @@ from sparring.analysis.doctor.case import Case
 from sparring.analysis.doctor.finding import WARNING, Finding, figure, rounded
 from sparring.analysis.doctor.probes import ENOUGH
 from sparring.analysis.doctor.sample import Sample
+from sparring.core.spaces import Continuous
 from sparring.core.specs import GroupSpec
 
 WINDOW = 8
@@ -26,7 +27,7 @@ def jitter(case: Case, own: Sample, random: Sample, group: GroupSpec) -> Finding
     if whole.sum() < ENOUGH:
         return None
     place, action = features[row, copy, agent], own.actions[group.name][row, copy, agent]
-    if action.dtype.kind == "f":
+    if isinstance(group.action, Continuous):
         turned = (action[1:] * action[:-1]).sum(-1) < 0
     else:
         turned = (action[1:] != action[:-1]).reshape(len(row) - 1, -1).any(-1)

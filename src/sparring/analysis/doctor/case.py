@@ -37,7 +37,9 @@ class Case:
         if name.startswith("train/") and len(values):
             # The first episodes to finish are the shortest, so they count as one line with the rest
             # of their wave.
-            counts = [line.get("episodes", 0) for line in self.history.lines if self.prefix + name in line]
+            counts = [
+                line.get("episodes", 0) for line in self.history.lines if self.prefix + name in line
+            ]
             wave = min(int(np.sum(np.array(counts) < self.number("run.copies"))), len(counts) - 1)
             weights = np.diff(counts[: wave + 1], prepend=0).clip(1)
             values[wave] = np.average(values[: wave + 1], weights=weights)
@@ -97,6 +99,10 @@ class Case:
         """The budget that the run's preset gives this game and algorithm."""
         names = (str(self.setting(key)) for key in ("run.preset", "game.name", "algo.name"))
         return presets.settings(*names).get("run", {}).get("steps", 0)
+
+    @property
+    def hurried(self) -> bool:
+        return self.total("steps") < self.usual_steps / 4
 
     @property
     def cloned(self) -> bool:

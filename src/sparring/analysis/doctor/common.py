@@ -55,7 +55,7 @@ def reward_mismatch(
     return Finding(
         "reward-mismatch",
         WARNING,
-        f"The rewards of {rich} come to {figure(most)} {unit} in size, which is "
+        f"The rewards of {rich} come to {figure(most)} {unit}, which is "
         f"{figure(most / least)} times the {figure(least)} of {poor}.",
         "Mismatched reward scales: settings that suit one will not suit the other.",
         "Bring both to the same scale.",

@@ -42,10 +42,10 @@ class Diagnosis:
 
 
 def ranked(findings: Iterable[Finding]) -> list[Finding]:
-    """The worst first, and of each kind only one for a side."""
-    kept: dict[tuple[str, str | None], Finding] = {}
+    """The worst first, and each only once, though there may be more evidence for it."""
+    kept: dict[tuple[str, str, str | None], Finding] = {}
     for finding in sorted(findings, key=lambda finding: SEVERITIES.index(finding.severity)):
-        kept.setdefault((finding.id, finding.side), finding)
+        kept.setdefault((finding.id, finding.cause, finding.side), finding)
     return list(kept.values())
 
 

@@ -29,7 +29,5 @@ def _of_the_game(case: Case, sampler: Sampler, side: SideSpec) -> Iterator[Findi
     # Training has played far more than this sample, so it knows better what can be earned.
     earned = case.trend("train/return")
     for found in filter(None, probes.probe(sampler, side, repeats=unseeded is None)):
-        sparse = found.id == "constant-reward" and (case.improved or not earned.constant)
-        unvisited = found.id == "constant-observations" and case.improved
-        if not (sparse or unvisited):
+        if found.id != "constant-reward" or earned.constant or not earned:
             yield found

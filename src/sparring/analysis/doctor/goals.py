@@ -1,7 +1,5 @@
 """Symptoms of a goal that is never reached, or that the rewards lead away from."""
 
-import numpy as np
-
 from sparring.analysis.doctor import common
 from sparring.analysis.doctor.case import USUAL_RATE, Case
 from sparring.analysis.doctor.finding import NOTE, SERIOUS, WARNING, Finding, figure, rounded
@@ -87,39 +85,54 @@ def farmed_shaping(case: Case) -> Finding | None:
     rising = score.rose and score.late >= score.high - score.margin
     if rising or not (term.rose and term.late > rest > 0):
         return None
-    return Finding(
-        "shaping-farmed",
-        SERIOUS,
+    return _farmed(
         f"The return rose from {figure(paid.early)} to {figure(paid.late)} while the score went "
         f"from {figure(score.early)} to {figure(score.late)}. The term {name} pays "
         f"{figure(term.late)} an episode, and no other pays or weighs more than {figure(rest)}.",
-        "The shaping is being farmed: collecting it pays better than reaching the goal.",
-        "Pay for a change in position, which sums to a bounded amount, and not for holding one.",
         case.changes({key: rounded(case.number(key) * rest / term.late / 10)}),
     )
 
 
+def farmed_function(case: Case) -> Finding | None:
+    """The same of the reward that `run.shaping` adds, which is logged by the decision."""
+    added, paid = case.trend("algo/shaping"), case.trend("train/return")
+    total = added.late * case.trend("train/length").late
+    if case.improved or not (added.rose and total > abs(paid.late)):
+        return None
+    evidence = (
+        f"What run.shaping adds rose to {figure(total)} an episode, while the game's own return "
+        f"went from {figure(paid.early)} to {figure(paid.late)}."
+    )
+    return _farmed(evidence, {})
+
+
 def quits_early(case: Case) -> Finding | None:
     length, score = case.trend("train/length"), case.trend("train/score")
-    if not (case.scored and case.steady and length.late < 0.6 * length.high - length.margin):
+    longest = max(length.first, length.high)
+    if not (case.scored and case.steady and length.late < longest / 2):
         return None
     terms = case.family("train/reward/")
     costs = {name: term for name, term in terms.items() if _paid_by_the_step(term, length)}
-    longest = int(length.parts.argmax())
-    before = score.parts[longest:].max() if len(score.parts) == len(length.parts) else np.nan
+    before = max(score.first, score.high)
     failing = _scoreless(case) or (case.rate and score.late < 0.5 and not score.rose)
     if not costs or not (failing or score.late < 0.7 * before - score.margin):
         return None
     name = min(costs, key=lambda name: costs[name].low)
     cost, key = costs[name], f"reward.{name}"
     evidence = (
-        f"Episodes shortened from {figure(length.high)} steps to {figure(length.late)} while the "
+        f"Episodes shortened from {figure(longest)} steps to {figure(length.late)} while the "
         f"score went from {figure(before)} to {figure(score.late)}. That cut the cost of the term "
-        f"{name} from {figure(-cost.low)} to {figure(-cost.late)}."
+        f"{name} from {figure(-min(cost.first, cost.low))} to {figure(-cost.late)}."
     )
     return common.quits_early(
         SERIOUS, evidence, case.changes({key: rounded(case.number(key) / 10)})
     )
+
+
+def _farmed(evidence: str, settings: Table) -> Finding:
+    cause = "The shaping is being farmed: collecting it pays better than reaching the goal."
+    remedy = "Pay for a change of position, which sums to little, and not for holding one."
+    return Finding("shaping-farmed", SERIOUS, evidence, cause, remedy, settings)
 
 
 def _paid_by_the_step(term: Trend, length: Trend) -> bool:
@@ -141,13 +154,12 @@ def _unless_hurried(
     case: Case, kind: str, evidence: str, cause: str, remedy: str, settings: Table
 ) -> Finding:
     """Nothing learned in a small part of the usual budget says little."""
-    share = case.total("steps") / max(case.usual_steps, 1)
-    if share >= 0.25:
+    if not case.hurried:
         return Finding(kind, SERIOUS if case.scored else WARNING, evidence, cause, remedy, settings)
-    cause += f" Or the run is too short: it has {share:.1%} of its preset's steps."
+    cause += f" Or the run is too short: its preset has {case.usual_steps:,} steps."
     return Finding(
         kind, WARNING, evidence, cause, remedy, settings | {"run.steps": case.usual_steps}
     )
 
 
-RULES = same_return, never_ends, stuck, farmed_shaping, quits_early
+RULES = same_return, never_ends, stuck, farmed_shaping, farmed_function, quits_early

@@ -16,14 +16,14 @@ def entropy_collapse(case: Case) -> Finding | None:
     entropy = case.trend("algo/entropy")
     if not case.trend("algo/kl") or case.policy is None or case.setting("run.start_from"):
         return None
-    group = case.policy.header.groups[0]
-    if isinstance(group.action, Continuous):
+    action, start, floor = case.policy.header.groups[0].action, 0.0, 0.0
+    if box := action if isinstance(action, Continuous) else getattr(action, "box", None):
         deviation = case.number("algo.initial_deviation") * math.sqrt(math.tau * math.e)
-        start, floor = (group.action.count * math.log(deviation / by) for by in (1, 10))
-    else:
+        start, floor = (box.count * math.log(deviation / by) for by in (1, 10))
+    if box is not action:
         # The first line is already a mean over the first round's gradient steps.
-        start = max(entropy.first, math.log(2))
-        floor = start / 10
+        choices = max(entropy.first - start, math.log(2))
+        start, floor = start + choices, floor + choices / 10
     each_round = case.number("run.copies") * case.number("algo.rollout")
     early = entropy.steps <= max(10 * each_round, case.total("steps") / 20)
     fallen = np.flatnonzero(early & (entropy.values < floor))
@@ -121,7 +121,8 @@ def _most_worth(case: Case) -> float:
             cut = any(case.trend(f"{stage}/end/{end}").high > 0 for end in ("timeout", "capped"))
             bounds.append(np.max(paid * np.maximum(cut * horizon / length.values.clip(1), 1)))
     # An untrained network's values are about 1 in size, whatever the rewards.
-    return max(1.0, *bounds) if bounds else math.nan
+    shaped = np.abs(case.trend("algo/shaping").values).max(initial=0) * horizon
+    return max(1.0, *bounds) + shaped if bounds else math.nan
 
 
 RULES = entropy_collapse, large_updates, poor_critic, values_diverge

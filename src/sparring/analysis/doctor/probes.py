@@ -20,7 +20,8 @@ LISTED = 8
 def probe(sampler: Sampler, side: SideSpec, repeats: bool) -> Iterator[Finding | None]:
     """Twins say nothing of the actions unless the game `repeats` itself."""
     sample = sampler.random
-    yield from (_constant_features(sample, group) for group in side.groups)
+    # The built-in games' vectors have room for what only some settings and starts fill.
+    yield from (_constant_features(sample, group) for group in side.groups if sampler.outside)
     if repeats:
         twin = sampler.play({side: LOCKSTEP})
         yield from _without_effect(sample, twin, side)

@@ -14,6 +14,7 @@ import numpy as np
 from jaxtyping import Array, Int, PRNGKeyArray
 
 from sparring.adapters.host.batch import HostGame
+from sparring.adapters.sources import is_outside
 from sparring.core.data import Chunk, Reads, Row, Tree, View
 from sparring.core.protocols import Policy
 from sparring.core.seeds import Purpose, episode_seeds
@@ -95,8 +96,9 @@ class Sample:
 class Sampler:
     """Every stretch starts from the same seeds, and is as long as the first."""
 
-    def __init__(self, spec: GameSpec, collector: Collector, policies: Mapping[str, Policy]):
-        self.spec, self.collector, self.policies = spec, collector, policies
+    def __init__(self, arena: Arena, collector: Collector, policies: Mapping[str, Policy]) -> None:
+        self.spec, self.collector, self.policies = arena.game.spec, collector, policies
+        self.outside = is_outside(arena.name)
         self.chunks: int | None = None
 
     @functools.cached_property
@@ -146,4 +148,4 @@ def sampling(
     reads = reads_of(seated) | Reads(state=game.spec.state is not None)
     shape = HOST_SHAPE if isinstance(game, HostGame) else COMPILED_SHAPE
     with contextlib.closing(open_collector(game, arena.weights, reads, *shape)) as collector:
-        yield Sampler(game.spec, collector, seated)
+        yield Sampler(arena, collector, seated)

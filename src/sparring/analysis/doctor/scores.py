@@ -62,7 +62,7 @@ def greedy_gap(case: Case) -> Finding | None:
     other = ", ".join(case.table("eval.game"))
     return Finding(
         "greedy-gap",
-        WARNING if other else SERIOUS,
+        WARNING if other or case.hurried else SERIOUS,
         f"Greedy evaluation scores {figure(greedy.mean)}, and training, which explores, "
         f"{figure(exploring.mean)}.",
         cause + (f" Or it does not carry over to {other}." if other else ""),
