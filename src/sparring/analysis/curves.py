@@ -64,6 +64,6 @@ def _plot(axes: Axes, history: History, title: str, panel: Panel) -> None:
     axes.set_title(title, loc="left", y=1)
     axes.xaxis.set_major_formatter(EngFormatter(sep=""))
     for axis in (axes.xaxis, axes.yaxis):
-        axis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
+        axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
     if any(panel):
         axes.legend(lines, list(panel), fontsize="small", ncols=1 + len(panel) // 5)

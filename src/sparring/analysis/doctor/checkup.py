@@ -77,10 +77,11 @@ class Checkup:
         with sampling(arena, {}, game.spec.sides) as sampler:
             sample = sampler.random
             listener.close()
-            steps, seconds = (listener.steps, listener.seconds)
+            steps, seconds = listener.steps, listener.seconds
             speed = steps / seconds if steps else sample.steps / sample.seconds
             self.examined |= {"steps": sample.steps, "episodes": len(sample.lengths)}
-            self.examined |= {"ends": Counter(sample.ends), "steps_per_second": round(speed, 1)}
+            self.examined["ends"] = dict(Counter(sample.ends))
+            self.examined["steps_per_second"] = round(speed, 1)
             if traced:
                 self.examined["trace"] = trace(sample, arena.weights)
             self.found.append(soundness.slow(speed))

@@ -116,7 +116,8 @@ class Gymnasium(Contract):
 class Parallel(Contract):
     def reset(self, result: Any) -> Findings:
         self.gone: set[Any] = set()
-        yield from self._all_shown(*result, self.env.agents)
+        seen, infos = result
+        yield from self._all_shown(seen, infos, self.env.agents)
 
     def step(self, result: Any, actions: dict[Any, Any]) -> Findings:
         seen, rewards, terminated, truncated, infos = result

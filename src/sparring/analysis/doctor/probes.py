@@ -26,10 +26,9 @@ def probe(sampler: Sampler, side: SideSpec, repeats: bool) -> Iterator[Finding |
         twin = sampler.play({side: LOCKSTEP})
         yield from _without_effect(sample, twin, side)
         yield _one_episode(twin)
-    else:
-        paid = np.concatenate([sample.paid(group) for group in side.groups])
-        if len(paid) >= ENOUGH and not paid.any():
-            yield common.no_reward(WARNING, _rewards(sample, side), {})
+    paid = np.concatenate([sample.paid(group) for group in side.groups])
+    if len(paid) >= ENOUGH and not paid.any():
+        yield common.no_reward(WARNING, _rewards(sample, side), {})
 
 
 def unseeded(sampler: Sampler) -> Finding | None:

@@ -19,26 +19,29 @@ class Score(NamedTuple):
 
 
 def collapse(case: Case) -> Finding | None:
-    reviews = _scores(case, "eval")
-    if len(reviews) < 3:
+    if len(reviews := _scores(case, "eval")) < 2:
         return None
     # The highest of many small evaluations is partly luck, which the final test is free of.
-    best, last = _tested(case) or max(reviews), reviews[-1]
-    if not _far_below(case, last, best, 1 / 2):
-        return None
-    steps = case.policy.header.steps if case.policy else max(reviews).steps
-    if steps >= last.steps:
-        return None
+    best, last, player = _tested(case) or max(reviews), reviews[-1], "RUN"
+    best = best._replace(steps=case.policy.header.steps if case.policy else max(reviews).steps)
+    if best.steps >= last.steps or not _far_below(case, last, best, 1 / 2):
+        # A peak can also come and go between two evaluations.
+        trained = case.trend("train/score")
+        error = trained.margin / SURE
+        best, late = Score(trained.high, error, trained.peak), Score(trained.late, error, 0)
+        if not (case.steady and all(_far_below(case, low, best, 1 / 2) for low in (last, late))):
+            return None
+        player = f"RUN@{best.steps:.0f}"
     return Finding(
         "collapse",
         # Against a learning opponent, a policy may rightly forget how to meet the fixed one.
         SERIOUS if case.steady else WARNING,
-        f"The score fell from {figure(best.mean)} at step {steps:,.0f} to {figure(last.mean)} at "
-        f"step {last.steps:,.0f}.",
+        f"The score fell from {figure(best.mean)} at step {best.steps:,.0f} to "
+        f"{figure(last.mean)} at step {last.steps:,.0f}.",
         "The policy collapsed: later updates undid what it had learned.",
-        f"The best policy is kept: the run folder, or RUN@{steps:.0f}, plays it. Go on from it "
-        "with --from RUN, and not with resume.",
-        case.changes(case.gentler | {"algo.schedule": "linear"}),
+        f"The best checkpoint is kept, as the player {player}, where RUN is the run folder. Go on "
+        f"with --from {player}, and not with resume.",
+        case.changes(case.gentler | {"algo.schedule": "linear", "algo.kl_target": 0.0}),
     )
 
 

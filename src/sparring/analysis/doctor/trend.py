@@ -46,5 +46,11 @@ class Trend:
         return change <= max(self.margin, (self.high - self.low) / 5)
 
     @property
+    def peak(self) -> float:
+        """The step in the middle of the highest part."""
+        spans = np.array_split(self.steps, len(self.parts))
+        return float(spans[self.parts.argmax()].mean()) if self else math.nan
+
+    @property
     def constant(self) -> bool:
         return len(self.values) > 1 and bool(np.allclose(self.values, self.first, 1e-6, 0))

@@ -79,5 +79,7 @@ def resume(
 
 
 def _run(result: display.Result) -> Group:
+    if not result["findings"]:
+        return Group(display.run(result))
     more = f"\nTo look further: {command_line('sparring', 'doctor', result['run'])}"
-    return Group(display.run(result), *([findings(result), more] if result["findings"] else []))
+    return Group(display.run(result), findings(result), more)
