@@ -126,6 +126,7 @@ BROKEN = {
         "reused-arrays",
         "was changed",
     ),
+    "no spec": (type("Unspecified", (Corridor,), {"spec": None}), "cannot-play", "NoneType"),
     "compiled": (Shapeless, "cannot-play", "the spec says"),
 }
 

@@ -37,7 +37,7 @@ class Checkup:
         try:
             # Workers would be out of earshot.
             arena = open_arena(self.name, options, {}, self._make, Hosting(workers=0))
-        except SparringError as error:
+        except Exception as error:
             if error is self.mistake:
                 raise
             self._stop(error)
@@ -47,10 +47,8 @@ class Checkup:
     def play(self, arena: Arena, traced: bool) -> None:
         try:
             self._play(arena, traced)
-        except SparringError as error:
-            self._stop(error)
         except Exception as error:
-            self._stop(failure(f"{portable(self.name)} failed", error))
+            self._stop(error)
 
     def diagnosis(self) -> Diagnosis:
         found = ranked(filter(None, [*self.found, *self.listener.findings]))
@@ -87,7 +85,9 @@ class Checkup:
             self.found.append(soundness.slow(speed))
             self.found.extend(soundness.examine(arena, sampler))
 
-    def _stop(self, error: SparringError) -> None:
+    def _stop(self, error: Exception) -> None:
+        if not isinstance(error, SparringError):
+            error = failure(f"{portable(self.name)} failed", error)
         cause = "The game raised an error, or gave what no learner can use. Training would stop."
         self.found.append(Finding("cannot-play", SERIOUS, str(error), cause))
         self.missing.append("The check ended at that error. Mend it, and check again.")
