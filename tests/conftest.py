@@ -23,5 +23,6 @@ hypothesis.settings.load_profile("seeded")
 
 @pytest.fixture(autouse=True)
 def scratch(tmp_path, monkeypatch):
-    """Every test works in a folder of its own."""
+    """Every test works in a folder of its own, and spends no time on curves.png."""
+    monkeypatch.setattr("sparring.api.training.draw_curves", lambda folder: None)
     monkeypatch.chdir(tmp_path)

@@ -18,9 +18,9 @@ ROOT = Path(__file__).parents[2]
 PAGES = [*ROOT.glob("*.md"), *sorted(ROOT.glob("docs/*.md"))]
 READINGS = [
     "README usage reports export q-learning",
-    "pursuit settings sides skills",
+    "pursuit settings sides skills diagnosis",
     "wargame watching imitation miaosuan",
-    "battle pretrained environments pixels diagnosis",
+    "battle pretrained environments pixels",
     "realm kaiwu",
 ]
 """Pages that are read in turn in one folder, since each uses the runs of those before it."""

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple, TextIO
 
 import numpy as np
 
+from sparring.analysis.report.text import spreadsheet
 from sparring.engine.evaluation import Evaluation
 from sparring.maths.ratings import ratings
 
@@ -60,9 +61,4 @@ class Standings:
         lines.writerow(["player", "against", "episodes", "score", "low", "high", "mean_length"])
         for player, against, result in self.pairings:
             figures = result.episodes, result.score, *result.interval, result.mean_length
-            lines.writerow([_as_text(player), _as_text(against or ""), *figures])
-
-
-def _as_text(name: str) -> str:
-    """A spreadsheet would run a name that starts like a formula."""
-    return f"'{name}" if name.startswith(("=", "+", "-", "@", "\t", "\r")) else name
+            lines.writerow([spreadsheet(player), spreadsheet(against or ""), *figures])

@@ -3,6 +3,7 @@
 import functools
 import math
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -158,7 +159,7 @@ def read_cases(folder: Folder) -> tuple[list[Case], list[str]]:
         missing.append("The run is unfinished, so it has no final test.")
     if history.damaged:
         missing.append(f"Lines of metrics.jsonl that cannot be read: {history.damaged:,}.")
-    policy, partners = _read_policy(folder, missing), folder.partners()
+    policy, partners = _read_policy(folder, folder.code(), missing), folder.partners()
     try:
         config = folder.read_config()
     except SparringError as error:
@@ -167,18 +168,18 @@ def read_cases(folder: Folder) -> tuple[list[Case], list[str]]:
     lead = _flattened(config).get("run.side") if partners else None
     cases = [Case(history, config, lead, "", policy)]
     for home in partners:
-        name, policy = home.path.name, _read_policy(home, missing)
+        name, policy = home.path.name, _read_policy(home, folder.code(), missing)
         # A partner's tables are whole, and the leading side's algorithm may be another.
         shared = {key: table for key, table in config.items() if key not in ("algo", "net")}
         cases.append(Case(history, shared, name, f"{name}/", policy))
     return cases, missing
 
 
-def _read_policy(home: Folder, missing: list[str]) -> PolicyFile | None:
+def _read_policy(home: Folder, code: list[Path], missing: list[str]) -> PolicyFile | None:
     snapshots = map(home.snapshots.at, reversed(home.snapshots.steps()))
     for path in filter(lambda path: path.is_file(), (home.best, home.last, *snapshots)):
         try:
-            policy = PolicyFile(path)
+            policy = PolicyFile(path, code=code)
         except SparringError as error:
             missing.append(str(error))
         else:

@@ -155,6 +155,8 @@ class PPO(eqx.Module):
             critic = Critic(None, dense(rng, actor.trunk.width, 1, 1.0, sets))
         else:
             critic = new_critic(rng, actor.senses, 1, self.net, sets)
+        scaled = jax.tree.map(lambda x: np.asarray(x) * self.settings.initial_value, critic.output)
+        critic = Critic(critic.trunk, jax.device_put(scaled))
         memory = Memory(
             central.memory(copies) if central else None,
             critic.trunk.memory(copies, 1 if central else group.size) if critic.trunk else None,

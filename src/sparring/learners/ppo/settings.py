@@ -32,6 +32,7 @@ class PPOSettings:
     normalise_returns: bool = True
     shared_trunk: bool = False
     initial_deviation: Positive = 1.0
+    initial_value: NonNegative = 1.0
     start_temperature: Positive = 1.0
     critic_warmup: Fraction = 0.0
     anchor: NonNegative = 0.0
