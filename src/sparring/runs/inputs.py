@@ -1,0 +1,121 @@
+"""The user's files that a run's settings name: finding them, and taking them to other machines."""
+
+import ast
+import contextlib
+import re
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import NamedTuple
+
+from sparring.core.errors import SparringError
+from sparring.runs.players import Routed, Trained, find_player
+from sparring.runs.tables import Table
+
+MAX_PARCEL_BYTES = 2**28
+_PLAYERS = ("run.against", "run.start_from", "run.teacher", "eval.against")
+_WORDS = ("random", "learner", "self")
+_TAIL = re.compile(r"(?<=\.py):\w+$|@[\w.]+$", re.IGNORECASE)
+"""After a path: a function in that file, or a step of that run."""
+
+
+class Named(NamedTuple):
+    """A setting that names a file or a folder."""
+
+    key: str
+    path: Path
+    rest: str
+
+    @property
+    def full(self) -> str:
+        return f"{self.path}{self.rest}"
+
+    def files(self) -> set[Path]:
+        """With the neighbours that a Python file imports. Of a player, only its policies."""
+        own = {self.path} if self.path.is_file() else set()
+        if self.key not in _PLAYERS:
+            return _with_neighbours(self.path) if self.path.suffix.lower() == ".py" else own
+        player = find_player(self.full)
+        players = player.skills if isinstance(player, Routed) else (player,)
+        policies = (file for one in players if isinstance(one, Trained) for file in one.files)
+        return own | {policy.path.resolve() for policy in policies}
+
+
+def anchored(table: Table, home: Path) -> Table:
+    """With full paths for the files that it names, looked for in `home` and then from here."""
+    return _renamed(table, home, lambda named: named.full)
+
+
+def travelling(table: Table) -> Table:
+    """With its files named as they are inside an unpacked parcel."""
+    return _renamed(
+        table, Path(), lambda one: _inside(one.path) + one.rest if one.files() else one.full
+    )
+
+
+def files_of(table: Table) -> set[Path]:
+    found: set[Path] = set()
+
+    def note(named: Named) -> str:
+        found.update(named.files())
+        return named.full
+
+    _renamed(table, Path(), note)
+    return found
+
+
+def parcel(files: Iterable[Path]) -> dict[str, bytes]:
+    """The files' contents, by names that keep their places relative to each other."""
+    sizes = {file: file.stat().st_size for file in files}
+    if sum(sizes.values()) > MAX_PARCEL_BYTES:
+        raise SparringError(
+            f"The files that would travel to Ray's workers pass {MAX_PARCEL_BYTES // 2**20} MiB. "
+            f"The largest is {max(sizes, key=sizes.__getitem__)}."
+        )
+    return {_inside(file): file.read_bytes() for file in sizes}
+
+
+def _inside(path: Path) -> str:
+    return path.relative_to(path.anchor).as_posix()
+
+
+def _renamed(table: Table, home: Path, rename: Callable[[Named], str], prefix: str = "") -> Table:
+    renamed = dict(table)
+    for key, value in table.items():
+        if isinstance(value, dict):
+            renamed[key] = _renamed(value, home, rename, f"{prefix}{key}.")
+        elif isinstance(value, str) and (named := _located(prefix + key, value, home)):
+            renamed[key] = rename(named)
+    return renamed
+
+
+def _located(key: str, text: str, home: Path) -> Named | None:
+    """A bare word is a path only where it must be one: a game's option may spell one by chance."""
+    certain = key in (*_PLAYERS, "run.dataset") and text.lower() not in _WORDS
+    for name in (text, _TAIL.sub("", text)):
+        path = Path(name)
+        if name and (certain or path.suffix or len(path.parts) > 1):
+            for folder in (home, Path()):
+                with contextlib.suppress(OSError, ValueError, RuntimeError):
+                    found = (folder / path.expanduser()).resolve(strict=True)
+                    return Named(key, found, text.removeprefix(name))
+    return None
+
+
+def _with_neighbours(script: Path) -> set[Path]:
+    found, waiting = set(), {script}
+    while waiting:
+        found.add(file := waiting.pop())
+        for name in _imported(file) - {"sparring"}:
+            near = {*script.parent.glob(f"{name}.py"), *script.parent.glob(f"{name}/**/*.py")}
+            waiting |= near - found
+    return found
+
+
+def _imported(file: Path) -> set[str]:
+    try:
+        nodes = list(ast.walk(ast.parse(file.read_bytes())))
+    except SyntaxError:
+        return set()  # Importing it will say so, if anything does import it.
+    modules = [one.name for node in nodes if isinstance(node, ast.Import) for one in node.names]
+    modules += [n.module for n in nodes if isinstance(n, ast.ImportFrom) and n.module]
+    return {module.partition(".")[0] for module in modules}
