@@ -7,6 +7,7 @@ import signal
 import socket
 import tempfile
 import threading
+import warnings
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -41,7 +42,10 @@ def connected(address: str) -> Iterator[Any]:
         stack.callback(ray.shutdown, wait_for_processes=True)
         handler = signal.getsignal(signal.SIGTERM)
         try:
-            ray.init(**options, logging_level=logging.ERROR, log_to_driver=False)
+            with warnings.catch_warnings():
+                # JAX warns of every fork, but Ray's start other programs at once.
+                warnings.filterwarnings("ignore", r"os\.fork\(\) was called")
+                ray.init(**options, logging_level=logging.ERROR, log_to_driver=False)
         except (OSError, RuntimeError, ray.exceptions.RayError) as error:
             raise SparringError(f"Cannot use Ray at {address}: {error}") from error
         if threading.current_thread() is threading.main_thread():

@@ -25,6 +25,7 @@ class News(NamedTuple):
 def perform(study: str, parcel: Changes, function: str, files: Changes) -> Iterator[News]:
     """Call `function` on a folder of these `files`, from where the `parcel` is unpacked."""
     worker = _idle.pop(study, None) or Worker(directory=cluster.scratch())
+    _idle.clear()
     home, failure = Path(str(worker.directory)), None
     if worker.process is None:
         unpack(parcel, home)

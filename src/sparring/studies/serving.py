@@ -5,6 +5,7 @@ Orders come as JSON lines on standard input, and replies go back on standard out
 
 import _thread
 import faulthandler
+import gc
 import json
 import os
 import pkgutil
@@ -42,6 +43,7 @@ class Server:
         while True:
             order = self.orders.get()
             self._reply(self._perform(order["function"], Path(order["folder"])))
+            gc.collect()  # Or the last run's replay might still be there beside the next one's.
 
     def _perform(self, function: str, folder: Path) -> dict[str, str]:
         _print_to(folder / OUTPUT)

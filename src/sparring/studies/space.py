@@ -23,6 +23,10 @@ class Range:
     log: bool = False
     whole: bool = False
 
+    @property
+    def counts(self) -> bool:
+        return self.low.is_integer() and self.high.is_integer()
+
 
 class Space:
     def __init__(self, plan: Plan) -> None:
@@ -47,12 +51,15 @@ class Space:
         others = ({key: value} for key, values in ends.items() for value in values[1:])
         self.corners = [self.cell(first | change, _words(change)) for change in ({}, *others)]
         """Each setting at each of its ends and choices, with the others at their first."""
-        resolved = flat(self.corners[0].configs[0].table())
-        kinds = {key.lower(): type(value) for key, value in resolved.items()}
+        resolved = (flat(corner.configs[0].table()).items() for corner in self.corners)
+        decimal = {
+            key.lower() for one in resolved for key, value in one if isinstance(value, float)
+        }
         for key, axis in self.axes.items():
-            if isinstance(axis, Range) and kinds.get(key.lower()) is int:
-                whole = float(axis.low).is_integer() and float(axis.high).is_integer()
-                self.axes[key] = dataclasses.replace(axis, whole=whole)
+            if isinstance(axis, Range):
+                self.axes[key] = dataclasses.replace(
+                    axis, whole=axis.counts and key.lower() not in decimal
+                )
 
     def cell(self, values: Table, name: str) -> Cell:
         plan = self.plan

@@ -125,7 +125,7 @@ class Trials:
                 trial.marks.append(latest)
                 if latest is not None:
                     live.report(latest, len(trial.marks))
-                    trial.pruned = self.prunes and live.should_prune()
+                    trial.pruned = self.prunes and bool(live.should_prune())
                 self._save(trial)
             return trial.pruned
 
