@@ -76,7 +76,8 @@ def sweep(
         search.run(crew)
         winner = search.winner()
         cell = space.cell(winner.values, "tuned")
-        config = {key: one for key, one in cell.configs[0].table().items() if key != "versions"}
+        config = cell.configs[0].table()
+        del config["versions"], config["run"]["workers"]
         entries.write(best := home.path / "best.toml", as_toml(config))
         again = home.path / f"winner-{winner.number:04d}"
         runs = _runs([cell], plan.seeds, again, allow_edits)
@@ -139,7 +140,8 @@ def _train(crew: Crew, runs: list[Entry]) -> int:
 
 def _reported(folder: Path, runs: list[Entry], trained: int) -> Study:
 
-    return Study.of(folder, runs, trained, None)
+    report = sparring.report(folder).path if any(r.score() is not None for r in runs) else None
+    return Study.of(folder, runs, trained, report)
 
 
 def _go_on(run: Path, watcher: Watcher) -> None:

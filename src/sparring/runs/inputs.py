@@ -12,6 +12,7 @@ from sparring.runs.players import Routed, Trained, find_player
 from sparring.runs.tables import Table
 
 MAX_PARCEL_BYTES = 2**28
+SCRIPT = "script:"
 _PLAYERS = ("run.against", "run.start_from", "run.teacher", "eval.against")
 _WORDS = ("random", "learner", "self")
 _TAIL = re.compile(r"(?<=\.py):\w+$|@[\w.]+$", re.IGNORECASE)
@@ -22,18 +23,26 @@ class Named(NamedTuple):
     """A setting that names a file or a folder."""
 
     key: str
+    before: str
     path: Path
-    rest: str
+    after: str
 
     @property
     def full(self) -> str:
-        return f"{self.path}{self.rest}"
+        return f"{self.before}{self.path}{self.after}"
+
+    @property
+    def packed(self) -> str:
+        """What does not travel keeps its name, and is found only on a shared disk."""
+        return self.before + _inside(self.path) + self.after if self.files() else self.full
 
     def files(self) -> set[Path]:
         """With the neighbours that a Python file imports. Of a player, only its policies."""
+        if self.path.suffix.lower() == ".py":
+            return _with_neighbours(self.path)
         own = {self.path} if self.path.is_file() else set()
         if self.key not in _PLAYERS:
-            return _with_neighbours(self.path) if self.path.suffix.lower() == ".py" else own
+            return own
         player = find_player(self.full)
         players = player.skills if isinstance(player, Routed) else (player,)
         policies = (file for one in players if isinstance(one, Trained) for file in one.files)
@@ -47,9 +56,7 @@ def anchored(table: Table, home: Path) -> Table:
 
 def travelling(table: Table) -> Table:
     """With its files named as they are inside an unpacked parcel."""
-    return _renamed(
-        table, Path(), lambda one: _inside(one.path) + one.rest if one.files() else one.full
-    )
+    return _renamed(table, Path(), lambda named: named.packed)
 
 
 def files_of(table: Table) -> set[Path]:
@@ -91,13 +98,14 @@ def _renamed(table: Table, home: Path, rename: Callable[[Named], str], prefix: s
 def _located(key: str, text: str, home: Path) -> Named | None:
     """A bare word is a path only where it must be one: a game's option may spell one by chance."""
     certain = key in (*_PLAYERS, "run.dataset") and text.lower() not in _WORDS
-    for name in (text, _TAIL.sub("", text)):
+    for name in (text, _TAIL.sub("", text.removeprefix(SCRIPT))):
         path = Path(name)
         if name and (certain or path.suffix or len(path.parts) > 1):
             for folder in (home, Path()):
                 with contextlib.suppress(OSError, ValueError, RuntimeError):
                     found = (folder / path.expanduser()).resolve(strict=True)
-                    return Named(key, found, text.removeprefix(name))
+                    before, _, after = text.partition(name)
+                    return Named(key, before, found, after)
     return None
 
 

@@ -11,16 +11,16 @@ import jax
 import numpy as np
 
 from sparring.adapters.host.batch import HostGame
-from sparring.adapters.sources import UNNAMED, Playable
+from sparring.adapters.sources import Playable
 from sparring.core.data import Chunk, Reads
 from sparring.core.errors import SparringError
 from sparring.core.protocols import Policy
 from sparring.core.rows import Weights
 from sparring.core.seeds import Purpose
 from sparring.engine.collect import Collector
-from sparring.runs import cluster, inputs
+from sparring.runs import cluster
 from sparring.runs.config import Config
-from sparring.runs.sampler import Delivery, Sampler
+from sparring.runs.sampler import Delivery, Luggage, Order, Sampler
 
 log = logging.getLogger("sparring")
 STRETCH = 2**20
@@ -49,7 +49,7 @@ class Seat:
     number: int
     copies: np.ndarray
     actor: Any = None
-    order: Any = None
+    playing: Any = None
     """The chunk that it is playing."""
 
 
@@ -65,11 +65,7 @@ class Samplers:
     def __init__(
         self, config: Config, _: Playable, weights: Weights, reads: Reads, copies: int, rollout: int
     ) -> None:
-        self.weights, self.reads, self.copies, self.rollout = weights, reads, copies, rollout
-        table, arena = config.table(), config.arena
-        game = {key: table[key] for key in ("game", "reward")}
-        factory = arena.factory if arena.name.startswith(UNNAMED) else None
-        recipe = inputs.parcel(inputs.files_of(game)), table | inputs.travelling(game), factory
+        self.copies, luggage = copies, Luggage.of(config)
         shares = np.array_split(np.arange(copies), config.run.samplers)
         self.seats = [Seat(number, share) for number, share in enumerate(shares)]
         self.version = 0
@@ -79,7 +75,7 @@ class Samplers:
         self.ray = self.connection.enter_context(cluster.connected(config.run.ray))
         # A sliver of a core keeps them off nodes that offer none, and never leaves one waiting.
         kind = self.ray.remote(num_cpus=0.001, scheduling_strategy="SPREAD")(Sampler)
-        self.hire = functools.partial(kind.remote, *recipe)
+        self.hire = functools.partial(kind.remote, luggage, weights, reads, rollout)
 
     def restart(
         self, policies: Mapping[str, Policy], seeds: np.ndarray, once: bool = False
@@ -95,7 +91,7 @@ class Samplers:
     ) -> Chunk:
         sent = self.ray.put(jax.tree.map(np.array, policies))
         for seat in self.seats:
-            if seat.order is None:
+            if seat.playing is None:
                 self._order(seat, sent, draw, ahead=False)
         parts = [self._receive(seat, sent, draw, pulse) for seat in self.seats]
         self.state = np.concatenate([part.seeds for part in parts])
@@ -113,19 +109,18 @@ class Samplers:
     def _order(self, seat: Seat, policies: Any, draw: np.ndarray, ahead: bool) -> None:
         seat.actor = seat.actor or self.hire()
         own = np.random.default_rng([*draw, seat.number, ahead]).integers(0, 2**31, 2, np.int32)
-        shape = self.weights, self.reads, len(seat.copies), self.rollout
-        seeds = self.state[seat.copies]
-        seat.order = seat.actor.collect.remote(shape, seeds, policies, self.version, own)
+        order = Order(self.version, own, self.state[seat.copies])
+        seat.playing = seat.actor.collect.remote(policies, order)
 
     def _receive(
         self, seat: Seat, policies: Any, draw: np.ndarray, pulse: Callable[[], None]
     ) -> Delivery:
         for attempt in range(1, cluster.ATTEMPTS + 1):
             pulse()
-            while not self.ray.wait([seat.order], timeout=0.2)[0]:
+            while not self.ray.wait([seat.playing], timeout=0.2)[0]:
                 pulse()
             try:
-                delivery = self.ray.get(seat.order)
+                delivery = self.ray.get(seat.playing)
                 break
             except self.ray.exceptions.RayError as error:
                 if attempt == cluster.ATTEMPTS:
@@ -147,7 +142,7 @@ class Samplers:
             self.ray.wait(closing, num_returns=len(closing), timeout=5)
         for seat in hired:
             self.ray.kill(seat.actor)
-            seat.actor = seat.order = None
+            seat.actor = seat.playing = None
 
 
 def _joined(trees: list, axis: int) -> Any:

@@ -13,11 +13,12 @@ from sparring.analysis.history import History
 from sparring.core.errors import SparringError, blaming
 from sparring.runs import files, stages, tables
 from sparring.runs.folder import Folder, as_toml
+from sparring.runs.inputs import SCRIPT
 from sparring.runs.tables import Table
 from sparring.studies.plan import Cell, checksum
 
 LABELS, FAILURE, CHECKSUMS = "study.json", "failure.txt", "checksums.json"
-_HARMLESS = ("run.seed", "run.checkpoint_seconds", "run.ray")
+_HARMLESS = ("run.seed", "run.checkpoint_seconds", "run.ray", "run.workers", "run.worker_seconds")
 
 
 @dataclass(frozen=True)
@@ -138,7 +139,7 @@ def _comparable(configs: list[Table]) -> Table:
         for key, value in flat(config).items():
             machine = key.startswith("versions.") and key != "versions.game"
             if not (machine or key in _HARMLESS or (key == "run.start_from" and number > 1)):
-                moves = isinstance(value, str) and Path(value).is_absolute()
+                moves = isinstance(value, str) and Path(value.removeprefix(SCRIPT)).is_absolute()
                 stage = f" in stage {number}" if number < len(configs) else ""
                 settings[key + stage] = Path(value).name if moves else value
     return settings

@@ -16,16 +16,16 @@ def cells_of(plan: Plan) -> list[Cell]:
     variants, only = (dict(_named(plan, key)) for key in ("variants", "only"))
     if "" in variants:
         raise SparringError("A variant needs a name.")
-    labels = {game: plan.label(game) for game in plan.games}
-    names = [*labels.values(), *plan.algos]
+    labels = {name: plan.label(name) for name in (*plan.games, *plan.algos)}
+    names = labels.values()
     only = {choose("game or algorithm of this study", n, names): t for n, t in only.items()}
     axes = plan.games, plan.algos or [None], list(variants) or [""]
     if (runs := len(plan.seeds) * len(axes[0]) * len(axes[1]) * len(axes[2])) > MAX_RUNS:
         raise SparringError(f"The study has {runs:,} runs, and the limit is {MAX_RUNS:,}.")
     cells: dict[Path, Cell] = {}
     for game, algo, variant in itertools.product(*axes):
-        layers = only.get(labels[game], {}), only.get(algo or "", {}), variants.get(variant, {})
-        cell = plan.cell(game, algo, variant, *layers)
+        layers = [only.get(labels[name], {}) for name in (game, algo) if name]
+        cell = plan.cell(game, algo, variant, *layers, variants.get(variant, {}))
         if (twin := cells.setdefault(cell.path, cell)) is not cell:
             raise SparringError(f"{twin.label} and {cell.label} would share a folder. Rename one.")
     return list(cells.values())

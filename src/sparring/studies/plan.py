@@ -12,10 +12,10 @@ from typing import Annotated
 
 from annotated_types import Interval
 
-from sparring.adapters.sources import portable
 from sparring.core.errors import SparringError, blaming, choose
 from sparring.core.ranges import Seed
-from sparring.learners import ALGORITHMS
+from sparring.core.user_code import portable
+from sparring.learners import algorithm_name
 from sparring.runs import inputs, stages, tables
 from sparring.runs.arena import identify
 from sparring.runs.config import SECTIONS, Config, stack
@@ -24,6 +24,7 @@ from sparring.runs.tables import Table, section
 MAX_RUNS = 10_000
 SEEDS = 5
 _COMMON = ("games", "algos", "seeds", "steps", *SECTIONS[:-1])
+_ONE_CORE = {"run": {"workers": 0}}
 _FIXED = {"game.name": "games", "algo.name": "algos", "run.seed": "seeds"}
 
 
@@ -40,8 +41,12 @@ class Cell:
     """Of the user's files that it reads."""
 
     @property
+    def labels(self) -> tuple[str, str, str]:
+        return self.game, self.algo, self.variant
+
+    @property
     def label(self) -> str:
-        return " ".join(filter(None, (self.game, self.algo, self.variant)))
+        return " ".join(filter(None, self.labels))
 
     @property
     def path(self) -> Path:
@@ -49,7 +54,7 @@ class Cell:
         variant = _slug(self.variant)
         if variant != self.variant:
             variant += f"-{zlib.crc32(self.variant.encode()):08x}"
-        return Path(_slug(self.game), f"{self.algo}-{variant}".rstrip("-"))
+        return Path(_slug(self.game), f"{_slug(self.algo)}-{variant}".rstrip("-"))
 
 
 class Plan:
@@ -62,10 +67,8 @@ class Plan:
         self.given = {choose("key", key, (*_COMMON, *own)): value for key, value in raw.items()}
         if not (games := self._names("games")):
             raise SparringError(f'{file} must name its games, as in games = ["pursuit"].')
-        named = (inputs.anchored({"game": game}, self.home)["game"] for game in games)
-        self.games = _distinct("games", [identify(game)[0] for game in named])
-        algos = [choose("algorithm", algo, ALGORITHMS) for algo in self._names("algos")]
-        self.algos = _distinct("algos", algos)
+        self.games = _distinct("games", [identify(game)[0] for game in games])
+        self.algos = _distinct("algos", [algorithm_name(algo) for algo in self._names("algos")])
         self.seeds = self._seeds()
         common = {key: self.given[key] for key in (*SECTIONS, "stage") if key in self.given}
         budget = {"run.steps": self.given["steps"]} if "steps" in self.given else {}
@@ -85,8 +88,8 @@ class Plan:
 
     def cell(self, game: str, algo: str | None, variant: str, *layers: Table) -> Cell:
         label = self.label(game)
-        with blaming(" ".join(filter(None, (label, algo, variant)))):
-            layers = (self.common, *layers, {"algo": {"name": algo}} if algo else {})
+        with blaming(" ".join(filter(None, (label, algo and self.label(algo), variant)))):
+            layers = (_ONE_CORE, self.common, *layers, {"algo": {"name": algo}} if algo else {})
             staged = [layer["stage"] for layer in layers if "stage" in layer]
             plain = ({k: v for k, v in layer.items() if k != "stage"} for layer in layers)
             configs = stages.plan(game, stack(*plain) | ({"stage": staged[-1]} if staged else {}))
@@ -96,13 +99,13 @@ class Plan:
                 )
             files = set().union(*(inputs.files_of(config.table()) for config in configs))
             checksums = {file: checksum(file) for file in sorted(files)}
-        return Cell(label, configs[-1].algo, variant, configs, checksums)
+        return Cell(label, self.label(configs[-1].algo), variant, configs, checksums)
 
-    def label(self, game: str) -> str:
-        """Without this machine's folders. A file keeps its place below the study's."""
+    def label(self, name: str) -> str:
+        """A game or an algorithm without this machine's folders. A file keeps its place below the study's."""
         with contextlib.suppress(ValueError):
-            return Path(game).relative_to(self.home).as_posix()
-        return portable(game)
+            return Path(name).relative_to(self.home).as_posix()
+        return portable(name)
 
     def table(self) -> Table:
         """The file's content, with its names and paths in full."""
@@ -116,7 +119,8 @@ class Plan:
         }
 
     def _names(self, key: str) -> list[str]:
-        return list(tables.checked(tuple[str, ...], self.given.get(key, []), key))
+        names = tables.checked(tuple[str, ...], self.given.get(key, []), key)
+        return [inputs.anchored({key: name}, self.home)[key] for name in names]
 
     def _seeds(self) -> list[int]:
         if not isinstance(seeds := self.given.get("seeds", SEEDS), list):

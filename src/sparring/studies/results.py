@@ -40,10 +40,8 @@ class Study:
     @staticmethod
     def of(path: Path, runs: list[Entry], trained: int, report: Path | None) -> "Study":
         outcomes = [
-            Outcome(
-                r.path, r.cell.game, r.cell.algo, r.cell.variant, r.seed, r.score(), r.failure()
-            )
-            for r in runs
+            Outcome(run.path, *run.cell.labels, run.seed, run.score(), run.failure())
+            for run in runs
         ]
         return Study(path, outcomes, len(runs) - trained, report)
 
