@@ -69,6 +69,7 @@ def test_a_study_completes_although_a_worker_node_is_killed(nodes, notes):
         steps = runs.metrics(run, "steps")
         assert steps == sorted(steps) and len(list(run.path.glob("checkpoints/*"))) == 2
     assert sparring.evaluate(study.runs[0]).score == 10
+    assert (study.runs[0].path / "replay.html").exists() and study.report.exists()
 
 
 def test_training_goes_on_when_a_remote_sampler_is_killed(notes, monkeypatch, caplog):

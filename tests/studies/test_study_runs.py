@@ -51,6 +51,9 @@ def test_the_tutorial_survives_sigkill_halfway_with_finished_runs_untouched(caps
     assert (result["runs"], result["skipped"], result["failed"]) == (12, len(before), [])
     assert {run: stamps(run) for run in before} == before
     assert [cell["seeds"] for cell in result["scores"]] == [2] * 6
+    replays = [file.relative_to("out").as_posix() for file in Path("out").glob("**/replay.html")]
+    page = Path(result["report"]).read_text(encoding="utf-8")
+    assert len(replays) == 6 and all("seed-0" in replay and replay in page for replay in replays)
     run = Path("out/plates-py-plates/qmix-shaped/seed-1")
     labels = {"game": "plates.py:Plates", "algo": "qmix", "variant": "shaped", "seed": 1}
     assert json.loads((run / "study.json").read_text()) == {"format": 1, **labels}

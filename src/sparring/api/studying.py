@@ -139,7 +139,6 @@ def _train(crew: Crew, runs: list[Entry]) -> int:
 
 
 def _reported(folder: Path, runs: list[Entry], trained: int) -> Study:
-
     report = sparring.report(folder).path if any(r.score() is not None for r in runs) else None
     return Study.of(folder, runs, trained, report)
 

@@ -102,7 +102,7 @@ class Plan:
         return Cell(label, self.label(configs[-1].algo), variant, configs, checksums)
 
     def label(self, name: str) -> str:
-        """A game or an algorithm without this machine's folders. A file keeps its place below the study's."""
+        """Of a game or an algorithm. A file keeps only its place below the study's folder."""
         with contextlib.suppress(ValueError):
             return Path(name).relative_to(self.home).as_posix()
         return portable(name)
