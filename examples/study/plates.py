@@ -15,7 +15,7 @@ class Plates(ParallelEnv):
 
     def __init__(self, size=6, limit=20, shaping=0.0, render_mode=None):
         self.size, self.limit, self.shaping, self.render_mode = size, limit, shaping, render_mode
-        self.possible_agents = ["blue", "red"]
+        self.possible_agents = ["agent_0", "agent_1"]
         self.sight, self.moves = Box(-1, 1, (6,)), Discrete(len(MOVES))
 
     def observation_space(self, agent):
