@@ -53,7 +53,7 @@ def test_a_study_completes_although_a_worker_node_is_killed(nodes, notes):
             nodes.remove_node(next(iter(nodes.worker_nodes)), allow_graceful=False)
 
     settings = {"game.notes": str(notes), "game.table": "prize.txt", "run.checkpoint_seconds": 0}
-    file = write_study(settings, seeds=2)
+    file = write_study(settings, seeds=2, stage=[{"run": {"steps": 30}}, {}])
     Path("project/prize.txt").write_text("2.5")
     study = sparring.study(file, ray=nodes.address, watcher=kill_the_stuck_node)
     assert not nodes.worker_nodes and [run.score for run in study.runs] == [10, 10]

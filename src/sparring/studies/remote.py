@@ -68,11 +68,12 @@ class RayPool:
 
 def _outgoing(job: Job) -> Changes:
     content = Mirror(job.folder, lambda name: job.resumes or "checkpoints/" not in name).changes()
-    configs = {
-        name: as_toml(inputs.travelling(tables.read(job.folder / name))).encode()
-        for name in content
-        if name.endswith("config.toml")
-    }
+    configs = {}
+    for name in (name for name in content if name.endswith("config.toml")):
+        table = tables.read(job.folder / name)
+        if Path(table["run"].get("start_from", "")).is_relative_to(job.folder.resolve()):
+            del table["run"]["start_from"]  # It is the stage before, which `resume` finds itself.
+        configs[name] = as_toml(inputs.travelling(table)).encode()
     return {**content, **configs}
 
 
