@@ -119,7 +119,7 @@ def write(file: Path, text: str) -> None:
 
 def flat(table: Table, prefix: str = "") -> Table:
     """By dotted keys."""
-    found = {}
+    found: Table = {}
     for key, value in table.items():
         found |= (
             flat(value, f"{prefix}{key}.") if isinstance(value, dict) else {prefix + key: value}
