@@ -112,11 +112,12 @@ def test_named_files_are_found_beside_the_study_and_travel_with_what_they_import
     Path("project/prize.txt").write_text("2.5")
     Path("project/rules.py").write_text("from parts.length import LENGTH")
     Path("project/parts").mkdir()
-    Path("project/parts/length.py").write_text("LENGTH = 4")
+    Path("project/parts/length.py").write_text("import os, units as unrelated\nLENGTH = 4")
+    Path("project/units.py").touch()
     Path("project/unrelated.py").touch()
     (cell,) = cells(file)
     names = {path.name for path in cell.checksums}
-    assert names == {"lever.py", "rules.py", "length.py", "prize.txt"}
+    assert names == {"lever.py", "rules.py", "length.py", "units.py", "prize.txt"}
     game = inputs.travelling(cell.configs[0].table())["game"]
     mirror.unpack(inputs.parcel(cell.checksums), Path("node"))
     assert Path("node", game["table"]).resolve().is_relative_to(Path("node").resolve())

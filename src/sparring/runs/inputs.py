@@ -1,6 +1,5 @@
 """The user's files that a run's settings name: finding them, and taking them to other machines."""
 
-import ast
 import contextlib
 import re
 from collections.abc import Callable, Iterable
@@ -17,6 +16,7 @@ _PLAYERS = ("run.against", "run.start_from", "run.teacher", "eval.against")
 _WORDS = ("random", "learner", "self")
 _TAIL = re.compile(r"(?<=\.py):\w+$|@[\w.]+$", re.IGNORECASE)
 """After a path: a function in that file, or a step of that run."""
+_IMPORT = re.compile(r"^[ \t]*(?:from[ \t]+(\w+)\S*[ \t]+import\b|import[ \t]+(.+))", re.MULTILINE)
 
 
 class Named(NamedTuple):
@@ -120,10 +120,6 @@ def _with_neighbours(script: Path) -> set[Path]:
 
 
 def _imported(file: Path) -> set[str]:
-    try:
-        nodes = list(ast.walk(ast.parse(file.read_bytes())))
-    except SyntaxError:
-        return set()  # Importing it will say so, if anything does import it.
-    modules = [one.name for node in nodes if isinstance(node, ast.Import) for one in node.names]
-    modules += [n.module for n in nodes if isinstance(n, ast.ImportFrom) and n.module]
-    return {module.partition(".")[0] for module in modules}
+    """Found without `ast.parse`, which on Python 3.11 fails when two threads are inside it."""
+    statements = _IMPORT.findall(file.read_text("utf-8-sig", "replace"))
+    return {name for pair in statements for name in re.findall(r"(?:^|,)\s*(\w+)", "".join(pair))}
