@@ -17,7 +17,7 @@ from sparring.runs import config, fixture
 ROOT = Path(__file__).parents[2]
 PAGES = [*ROOT.glob("*.md"), *sorted(ROOT.glob("docs/*.md"))]
 READINGS = [
-    "README usage reports export q-learning",
+    "README install usage reports export q-learning",
     "pursuit settings sides skills diagnosis",
     "wargame watching imitation miaosuan",
     "battle pretrained environments pixels",

@@ -32,7 +32,7 @@ def portable(name: str) -> str:
 def find(name: str) -> Any:
     file, _, member = pinned(name).rpartition(":")
     try:
-        members = vars(_import(Path(file)))
+        members = vars(load(Path(file)))
     except SparringError:
         raise
     except Exception as error:
@@ -41,7 +41,7 @@ def find(name: str) -> Any:
     return members[choose(f"name in {file}", member, own)]
 
 
-def _import(file: Path) -> ModuleType:
+def load(file: Path) -> ModuleType:
     if not file.is_file():
         raise SparringError(f"There is no file {file}.")
     # A file that has changed is a new module, as it should be in a long-lived notebook.

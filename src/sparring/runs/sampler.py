@@ -79,7 +79,7 @@ class Sampler:
         os.chdir(cluster.scratch())
         mirror.unpack(luggage.files, Path())
         for name, file in luggage.modules.items():
-            sys.modules[name] = user_code._import(Path(file).resolve())
+            sys.modules[name] = user_code.load(Path(file).resolve())
         self.luggage, self.weights, self.reads, self.rollout = luggage, weights, reads, rollout
         self.collector: Collector | None = None
 

@@ -4,7 +4,6 @@ Orders come as JSON lines on standard input, and replies go back on standard out
 """
 
 import _thread
-import faulthandler
 import gc
 import json
 import os
@@ -15,10 +14,11 @@ import sys
 import threading
 import traceback
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any
 
 import psutil
 
+from sparring.core import child
 from sparring.core.errors import Interrupted, SparringError, failure
 
 OUTPUT = "output.txt"
@@ -29,16 +29,12 @@ GRACE = 30.0
 
 class Server:
     def __init__(self) -> None:
-        # The pipes move to other descriptors, so that a game can neither read nor write them.
-        self.pipe: BinaryIO = os.fdopen(os.dup(0), "rb")
-        self.replies = os.fdopen(os.dup(1), "wb")
-        os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+        self.pipe, self.replies = child.take_pipes()
         self.orders: queue.SimpleQueue[dict[str, str]] = queue.SimpleQueue()
         self.deadline: threading.Timer | None = None
 
     def serve(self) -> None:
         signal.signal(signal.SIGINT, signal.default_int_handler)
-        faulthandler.enable()
         threading.Thread(target=self._listen, daemon=True).start()
         while True:
             order = self.orders.get()

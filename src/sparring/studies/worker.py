@@ -1,18 +1,14 @@
-"""A worker process, from outside.
-
-It is a fresh interpreter that never imports the user's main script, as `multiprocessing` would.
-"""
+"""A worker process, from outside."""
 
 import contextlib
 import json
-import os
 import subprocess
-import sys
 import threading
 from collections.abc import Generator
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from sparring.core import child
 from sparring.core.errors import Interrupted, SparringError
 from sparring.runs.cluster import ONE_THREAD
 from sparring.studies import serving
@@ -87,18 +83,8 @@ class Worker:
     def _start(self) -> None:
         if self.process is not None:
             self._end()
-        path = os.pathsep.join(str(Path(entry).absolute()) for entry in sys.path)
         core = [] if self.core is None else [str(self.core)]
-        # In a group of its own, it hears of Ctrl-C once, from the driver.
-        self.process = subprocess.Popen(
-            [sys.executable, "-P", "-u", "-m", serving.__name__, *core],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            cwd=self.directory,
-            env=os.environ | ONE_THREAD | {"PYTHONPATH": path, "PYTHONIOENCODING": "utf-8"},
-            start_new_session=True,
-            creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
-        )
+        self.process = child.spawn([serving.__name__, *core], ONE_THREAD, self.directory)
 
     def _end(self) -> None:
         with contextlib.suppress(OSError):

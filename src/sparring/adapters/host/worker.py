@@ -17,6 +17,7 @@ from sparring.adapters.host import wire
 from sparring.adapters.host.making import Recipe
 from sparring.adapters.host.opening import open_host
 from sparring.adapters.host.workers import Hosting
+from sparring.core import child
 from sparring.core.data import Reads
 from sparring.core.errors import SparringError
 
@@ -50,12 +51,8 @@ def _leave_with(pid: int) -> None:
 
 
 def main() -> None:
-    # The pipes move aside, so that whatever an environment prints or reads cannot touch them.
-    orders, answers = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
-    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
-    os.dup2(2, 1)
+    orders, answers = child.take_pipes()
     logging.getLogger("sparring").disabled = True  # The parent has given every notice.
-    faulthandler.enable()
     if sys.platform != "win32":
         faulthandler.register(signal.SIGTERM, all_threads=False, chain=True)
     with contextlib.suppress(EOFError, BrokenPipeError):

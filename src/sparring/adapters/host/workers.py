@@ -1,15 +1,9 @@
-"""Copies of a slow environment, spread over worker processes.
-
-A worker is a new interpreter that runs `worker.py`. It is not forked and does not import the
-user's main script, so that neither JAX's threads nor a missing main guard can harm it.
-"""
+"""Copies of a slow environment, spread over processes that run `worker.py`."""
 
 import contextlib
 import json
 import os
 import signal
-import subprocess
-import sys
 import threading
 from dataclasses import dataclass
 from itertools import pairwise
@@ -20,6 +14,7 @@ import psutil
 
 from sparring.adapters.host import wire
 from sparring.adapters.host.making import UNNAMED, Recipe
+from sparring.core import child
 from sparring.core.data import Reads, Row
 from sparring.core.errors import SparringError
 from sparring.core.rows import blank_row
@@ -53,15 +48,8 @@ class Worker:
         self.label = f"Worker {number} of {game} (copies {copies.start} to {copies.stop - 1})"
         self.allowed: float | None = None
         """The seconds that an answer may take, while one is awaited."""
-        self.process: Any = psutil.Popen(
-            [sys.executable, "-P", "-m", "sparring.adapters.host.worker"],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            env={"OMP_NUM_THREADS": "1", **os.environ, "PYTHONPATH": os.pathsep.join(sys.path)},
-            # Out of reach of Ctrl-C, which is for the parent to handle.
-            start_new_session=True,
-            creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
-        )
+        threads = {"OMP_NUM_THREADS": os.environ.get("OMP_NUM_THREADS", "1")}
+        self.process = child.spawn(["sparring.adapters.host.worker"], threads)
 
     def tell(self, kind: bytes, body: bytes = b"") -> None:
         with contextlib.suppress(OSError):  # A dead worker is found by the next `answer`.
@@ -81,15 +69,17 @@ class Worker:
 
     def stop(self, grace: float) -> None:
         """End the worker and whatever it started. One that is stuck prints where."""
-        family = [self.process]
-        with contextlib.suppress(psutil.Error, OSError):
-            family += self.process.children(recursive=True)
+        family = []
+        with contextlib.suppress(psutil.Error):
+            if self.process.poll() is None:
+                family = [own := psutil.Process(self.process.pid), *own.children(recursive=True)]
+        with contextlib.suppress(OSError):
             self.process.stdin.close()
         for end, seconds in ((psutil.Process.terminate, grace), (psutil.Process.kill, 1)):
             for process in psutil.wait_procs(family, seconds)[1]:
                 with contextlib.suppress(psutil.Error):
                     end(process)
-        psutil.wait_procs(family, 1)
+        self.process.wait()
 
     def _fate(self, seconds: float) -> str:
         if self.hung:

@@ -151,7 +151,7 @@ def _settings(table: Table, prefix: str = "") -> Table:
         if isinstance(value, dict):
             flat |= _settings(value, f"{key}.")
         elif key not in _INCIDENTAL and (prefix != "versions." or name == "game"):
-            flat[key] = value
+            flat[key] = portable(value) if isinstance(value, str) else value
     return flat
 
 

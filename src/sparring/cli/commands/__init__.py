@@ -2,7 +2,17 @@
 
 from cyclopts import App, Parameter
 
-from sparring.cli.commands import catalogue, evaluating, imitating, training
+from sparring.cli.commands import (
+    catalogue,
+    diagnosing,
+    evaluating,
+    exporting,
+    imitating,
+    reporting,
+    studying,
+    training,
+    watching,
+)
 
 app = App(
     name="sparring",
@@ -16,11 +26,11 @@ app.command(evaluating.evaluate, name="eval")
 app.command(evaluating.tournament)
 app.command(imitating.record)
 app.command(imitating.clone)
-app.command("sparring.cli.commands.watching:watch", name="watch")
-app.command("sparring.cli.commands.diagnosing:doctor", name="doctor")
-app.command("sparring.cli.commands.diagnosing:check", name="check")
-app.command("sparring.cli.commands.studying:study", name="study")
-app.command("sparring.cli.commands.studying:sweep", name="sweep")
-app.command("sparring.cli.commands.reporting:report", name="report")
-app.command("sparring.cli.commands.exporting:export", name="export")
+app.command(watching.watch)
+app.command(diagnosing.doctor)
+app.command(diagnosing.check)
+app.command(studying.study)
+app.command(studying.sweep)
+app.command(reporting.report)
+app.command(exporting.export)
 app.command(catalogue.catalogue, name="list")

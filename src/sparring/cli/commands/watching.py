@@ -46,7 +46,7 @@ def watch(
     with display.output(json) as show:
         replay = sparring.watch(*options.pop("players"), **options)
         show(replay.to_dict(), _layout)
-    if out is None and not json and sys.stdout.isatty():
+    if out is None and replay.path and not json and sys.stdout.isatty():
         webbrowser.open(replay.path.resolve().as_uri())
 
 
