@@ -9,8 +9,9 @@ import equinox as eqx
 import jax
 import jax.numpy as jnp
 
+from sparring.core.actions import Discrete
 from sparring.core.data import Outcome, View
-from sparring.core.spaces import Discrete, Field
+from sparring.core.spaces import Field
 from sparring.core.specs import GameSpec, GroupSpec, SideSpec
 
 LIMIT = 12

@@ -9,8 +9,8 @@ import equinox as eqx
 import jax
 import jax.numpy as jnp
 
+from sparring.core.actions import Discrete
 from sparring.core.data import Reads
-from sparring.core.spaces import Discrete
 from sparring.learners import Algorithm
 from sparring.learners.targets import Presence, targets
 from sparring.maths.moments import mean_where

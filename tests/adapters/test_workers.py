@@ -1,6 +1,7 @@
 """Worker processes: the same rows, named failures, and nothing left behind."""
 
 import contextlib
+import importlib
 import signal
 import subprocess
 import sys
@@ -19,6 +20,7 @@ from sparring.adapters.host import opening
 from sparring.adapters.host.batch import SerialBatch
 from sparring.adapters.host.wire import row_arrays
 from sparring.adapters.host.workers import Hosting, WorkerBatch
+from sparring.adapters.sources import name_of
 from sparring.core.data import Reads
 from sparring.runs.arena import open_arena
 
@@ -67,7 +69,7 @@ def test_the_number_of_workers_does_not_change_the_weights():
 
 
 def test_only_a_slow_environment_gets_workers(monkeypatch, caplog):
-    monkeypatch.setattr(opening, "cores", lambda: 2)
+    monkeypatch.setattr(opening, "cores", lambda: [0, 1])
     monkeypatch.setattr(opening, "WORTH_WORKERS", 0.1)
     for options, kind in [
         ({}, SerialBatch),
@@ -78,6 +80,22 @@ def test_only_a_slow_environment_gets_workers(monkeypatch, caplog):
             assert isinstance(opened, kind)
             play(opened, 2)
     assert "stay in this process" in caplog.text
+
+
+def test_a_game_that_the_program_has_changed_does_not_go_to_workers(monkeypatch):
+    Path("tunable.py").write_text(
+        "from kit.envs import Probe\nLENGTH = 3\n"
+        "class Mine(Probe):\n    prize = 1\n    def pay(self, action): return self.prize\n"
+        "def make(): return Mine(LENGTH)"
+    )
+    monkeypatch.syspath_prepend(Path.cwd())
+    module = importlib.import_module("tunable")
+    game = open_arena(name_of(module.make), {}, {}, module.make, Hosting(1)).game
+    game.open(2, Reads()).close()
+    for owner, name in [(module, "LENGTH"), (module.Mine, "prize")]:
+        with monkeypatch.context() as patch, pytest.raises(SparringError, match="another game"):
+            patch.setattr(owner, name, 9)
+            game.open(2, Reads())
 
 
 @pytest.mark.parametrize("place", ["init", "reset", "step"])

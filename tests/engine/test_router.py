@@ -9,8 +9,9 @@ from kit import envs
 from kit.learners import LEARNERS
 
 import sparring
+from sparring.core.actions import Discrete
 from sparring.core.data import View
-from sparring.core.spaces import Discrete, Field
+from sparring.core.spaces import Field
 from sparring.core.specs import GroupSpec
 from sparring.engine.router import Router, Rule
 from sparring.maths.keys import derive

@@ -10,8 +10,9 @@ from kit import envs, runs
 from kit.learners import LEARNERS
 
 import sparring
+from sparring.core.actions import Continuous
 from sparring.core.data import View
-from sparring.core.spaces import Continuous, Field
+from sparring.core.spaces import Field
 from sparring.core.specs import GameSpec, GroupSpec, SideSpec
 from sparring.learners.ddpg import DDPGSettings, losses
 from sparring.learners.ddpg.critic import Context, Critic

@@ -10,8 +10,9 @@ from kit.learners import LEARNERS
 
 import sparring
 from sparring.cli import main
+from sparring.core.actions import Discrete
 from sparring.core.data import View
-from sparring.core.spaces import Discrete, Field
+from sparring.core.spaces import Field
 from sparring.core.specs import GroupSpec
 from sparring.learners.targets import Presence
 from sparring.maths.keys import derive

@@ -13,7 +13,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sparring.core.spaces import Discrete
+from sparring.core.actions import Discrete
 from sparring.core.specs import GroupSpec
 from sparring.learners.q import settings as q
 from sparring.learners.q.losses import Batch, Part, Weights, loss

@@ -14,7 +14,7 @@ from kit.outside import Copy
 import sparring
 from sparring import SparringError
 from sparring.adapters.host.spaces import action, fields
-from sparring.core.spaces import from_env
+from sparring.core.actions import from_env
 
 PPO = LEARNERS["ppo"]
 MIXED = spaces.Dict(

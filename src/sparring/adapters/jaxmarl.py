@@ -12,10 +12,11 @@ from gymnasium import spaces as gym_spaces
 from jaxtyping import Array, PRNGKeyArray
 
 from sparring.adapters.host import sides, spaces
+from sparring.core.actions import Action, Continuous
 from sparring.core.data import Outcome, Tree, View
 from sparring.core.errors import SparringError, choose
 from sparring.core.protocols import Policy
-from sparring.core.spaces import Action, Continuous, Field
+from sparring.core.spaces import Field
 from sparring.core.specs import GameSpec, GroupSpec
 from sparring.maths.keys import derive
 

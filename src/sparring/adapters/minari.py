@@ -9,9 +9,10 @@ from typing import Any
 import numpy as np
 
 from sparring.adapters.host import spaces
+from sparring.core.actions import Action
 from sparring.core.errors import SparringError, blaming, extra, failure
 from sparring.core.nesting import flatten
-from sparring.core.spaces import Action, find_mask
+from sparring.core.spaces import find_mask
 from sparring.core.specs import GroupSpec, SideSpec
 
 BATCH = 32

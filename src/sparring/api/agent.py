@@ -12,10 +12,11 @@ from sparring.adapters.host.console import as_frame
 from sparring.adapters.sources import Factory
 from sparring.api.arguments import plain_file_errors
 from sparring.api.evaluating import PlayerName
+from sparring.core.actions import Compound, flat_mask, has_move
 from sparring.core.data import View
 from sparring.core.errors import SparringError, unknown
 from sparring.core.protocols import Policy
-from sparring.core.spaces import Compound, find_mask, flat_mask, has_move
+from sparring.core.spaces import find_mask
 from sparring.core.specs import GroupSpec
 from sparring.engine.decider import Decider
 from sparring.nets.acting import blank_memory, greedy

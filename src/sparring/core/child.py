@@ -12,6 +12,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, BinaryIO
 
+import psutil
+
 
 def spawn(words: list[str], variables: Mapping[str, str], directory: Path | None = None) -> Any:
     """`words` are the module and its arguments. It imports from where this process does."""
@@ -35,3 +37,13 @@ def take_pipes() -> tuple[BinaryIO, BinaryIO]:
     os.dup2(2, 1)
     faulthandler.enable()
     return orders, answers
+
+
+def cores() -> list[int | None]:
+    """Those that this process may use. They have no numbers on macOS, which pins no process."""
+    process = psutil.Process()
+    return (
+        [*process.cpu_affinity()]
+        if hasattr(process, "cpu_affinity")
+        else [None] * (os.cpu_count() or 1)
+    )

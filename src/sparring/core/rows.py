@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from sparring.core.actions import has_move
 from sparring.core.data import Array, Reads, Row, View
 from sparring.core.errors import SparringError
-from sparring.core.spaces import has_move
 from sparring.core.specs import GameSpec
 
 Weights = dict[str, np.ndarray]

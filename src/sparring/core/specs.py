@@ -3,8 +3,9 @@
 from collections.abc import Collection
 from dataclasses import dataclass
 
+from sparring.core.actions import Action
 from sparring.core.errors import choose
-from sparring.core.spaces import Action, Field
+from sparring.core.spaces import Field
 
 
 @dataclass(frozen=True)

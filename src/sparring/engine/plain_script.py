@@ -8,10 +8,10 @@ import jax
 import numpy as np
 from jaxtyping import Array, PRNGKeyArray
 
+from sparring.core.actions import from_env
 from sparring.core.data import Tree, View
 from sparring.core.errors import SparringError
 from sparring.core.nesting import nest
-from sparring.core.spaces import from_env
 from sparring.core.specs import GroupSpec
 from sparring.engine.hooks import Hook
 

@@ -9,9 +9,9 @@ from typing import Any, get_args
 import numpy as np
 
 from sparring.core import user_code
+from sparring.core.actions import Action, Continuous, Discrete
 from sparring.core.errors import SparringError, choose
 from sparring.core.protocols import Learner, Policy
-from sparring.core.spaces import Action, Continuous, Discrete
 from sparring.core.specs import GameSpec, GroupSpec, SideSpec
 from sparring.learners.clone import Clone, CloneSettings
 from sparring.learners.ddpg import DDPG, DDPGSettings, TD3Settings

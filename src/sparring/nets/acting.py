@@ -8,9 +8,9 @@ import jax
 import jax.numpy as jnp
 from jaxtyping import Array, Bool, PRNGKeyArray
 
+from sparring.core.actions import Action, Continuous, Discrete
 from sparring.core.data import Reads, Tree, View
 from sparring.core.protocols import Policy
-from sparring.core.spaces import Action, Continuous, Discrete
 from sparring.maths.distributions import Categorical, Product, masked
 from sparring.maths.trees import zero_where
 

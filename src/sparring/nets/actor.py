@@ -8,8 +8,8 @@ import jax
 import numpy as np
 from jaxtyping import Array, Float, PRNGKeyArray
 
+from sparring.core.actions import Action, Compound, Continuous
 from sparring.core.data import Tree, View
-from sparring.core.spaces import Action, Compound, Continuous
 from sparring.core.specs import GroupSpec
 from sparring.maths.distributions import Categorical, Distribution, Gaussian, Product, masked
 from sparring.maths.trees import replaced

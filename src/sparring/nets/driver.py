@@ -8,8 +8,8 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Float, PRNGKeyArray
 
+from sparring.core.actions import Discrete
 from sparring.core.data import Tree, View
-from sparring.core.spaces import Discrete
 from sparring.core.specs import GroupSpec
 from sparring.maths.distributions import masked
 from sparring.maths.trees import replaced

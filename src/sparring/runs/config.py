@@ -29,6 +29,8 @@ from sparring.runs.tables import Table, section
 from sparring.runs.versions import FORMAT
 
 SECTIONS = ("game", "reward", "algo", "net", "run", "eval", "side", "versions")
+INCIDENTAL = ("run.seed", "run.checkpoint_seconds", "run.ray", "run.workers", "run.worker_seconds")
+"""Runs that differ only in these are samples of one experiment."""
 LEARNER = "learner"
 """In place of an opponent: every side learns."""
 SELF = "self"

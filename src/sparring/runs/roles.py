@@ -4,8 +4,8 @@ import dataclasses
 from dataclasses import dataclass
 from typing import Any
 
+from sparring.core.actions import Action, Compound
 from sparring.core.errors import SparringError, choose
-from sparring.core.spaces import Action, Compound
 from sparring.core.specs import GameSpec, SideSpec
 from sparring.core.user_code import portable
 from sparring.learners import ALGORITHMS, CLONE, algorithm_name, find_algorithm

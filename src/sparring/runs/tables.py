@@ -60,6 +60,16 @@ def nest(overrides: Overrides, keep_case: bool = False) -> Table:
     return table
 
 
+def flat(table: Table, prefix: str = "") -> Table:
+    """By dotted keys."""
+    found: Table = {}
+    for key, value in table.items():
+        found |= (
+            flat(value, f"{prefix}{key}.") if isinstance(value, dict) else {prefix + key: value}
+        )
+    return found
+
+
 def merge(*tables: Table) -> Table:
     """Later tables win, key by key."""
     merged: Table = {}

@@ -12,13 +12,13 @@ from pathlib import Path
 from sparring.analysis.history import History
 from sparring.core.errors import SparringError, blaming
 from sparring.runs import files, stages, tables
+from sparring.runs.config import INCIDENTAL
 from sparring.runs.folder import Folder, as_toml
 from sparring.runs.inputs import SCRIPT
 from sparring.runs.tables import Table
 from sparring.studies.plan import Cell, checksum
 
 LABELS, FAILURE, CHECKSUMS = "study.json", "failure.txt", "checksums.json"
-_HARMLESS = ("run.seed", "run.checkpoint_seconds", "run.ray", "run.workers", "run.worker_seconds")
 
 
 @dataclass(frozen=True)
@@ -117,16 +117,6 @@ def write(file: Path, text: str) -> None:
         partial.write_bytes(text.encode(errors="replace"))
 
 
-def flat(table: Table, prefix: str = "") -> Table:
-    """By dotted keys."""
-    found: Table = {}
-    for key, value in table.items():
-        found |= (
-            flat(value, f"{prefix}{key}.") if isinstance(value, dict) else {prefix + key: value}
-        )
-    return found
-
-
 def _has_results(folder: Folder) -> bool:
     saved = any(any(home.checkpoints.steps()) for home in (folder.stage(1), folder))
     return saved or "test/score" in History.read(folder).names
@@ -136,9 +126,9 @@ def _comparable(configs: list[Table]) -> Table:
     """The settings that decide results. A file may have moved: its checksum speaks for it."""
     settings = {}
     for number, config in enumerate(configs, 1):
-        for key, value in flat(config).items():
+        for key, value in tables.flat(config).items():
             machine = key.startswith("versions.") and key != "versions.game"
-            if not (machine or key in _HARMLESS or (key == "run.start_from" and number > 1)):
+            if not (machine or key in INCIDENTAL or (key == "run.start_from" and number > 1)):
                 moves = isinstance(value, str) and Path(value.removeprefix(SCRIPT)).is_absolute()
                 stage = f" in stage {number}" if number < len(configs) else ""
                 settings[key + stage] = Path(value).name if moves else value

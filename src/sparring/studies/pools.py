@@ -1,7 +1,6 @@
 """Where jobs are done: what every pool promises, and the pool of this machine."""
 
 import contextlib
-import os
 import queue
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -9,6 +8,7 @@ from typing import Protocol
 
 import psutil
 
+from sparring.core import child
 from sparring.runs import cluster, inputs
 from sparring.studies.remote import RayPool
 from sparring.studies.worker import Job, Lines, Worker
@@ -26,7 +26,7 @@ class Pool(Protocol):
 
 class LocalPool:
     def __init__(self, workers: int | None, memory: int) -> None:
-        cores = _cores()
+        cores = _idlest_cores()
         fitting = max(1, psutil.virtual_memory().available // memory)
         self.size = workers or min(len(cores), fitting)
         own = cores if self.size <= len(cores) else [None] * self.size
@@ -66,9 +66,6 @@ def open_pool(
             yield RayPool(connection, workers, memory, parcel)
 
 
-def _cores() -> list[int | None]:
-    """The cores that this process may use, the idlest first. macOS pins no process to one."""
-    if not hasattr(psutil.Process, "cpu_affinity"):
-        return [None] * (os.cpu_count() or 1)
-    loads = dict(enumerate(psutil.cpu_percent(0.1, percpu=True)))
-    return [*sorted(psutil.Process().cpu_affinity(), key=lambda core: loads.get(core, 0))]
+def _idlest_cores() -> list[int | None]:
+    loads: dict[int | None, float] = dict(enumerate(psutil.cpu_percent(0.1, percpu=True)))
+    return sorted(child.cores(), key=lambda core: loads.get(core, 0))

@@ -8,8 +8,7 @@ from typing import Any
 
 from sparring.core.errors import SparringError
 from sparring.runs import tables
-from sparring.runs.tables import Table, section
-from sparring.studies.entries import flat
+from sparring.runs.tables import Table, flat, section
 from sparring.studies.plan import Cell, Plan
 
 MAX_VALUES = 500

@@ -6,12 +6,12 @@ from typing import Any
 import jax
 import numpy as np
 
+from sparring.core.actions import Discrete
 from sparring.core.data import Reads, Row, Tree
 from sparring.core.errors import SparringError
 from sparring.core.protocols import Game, Policy
 from sparring.core.rows import Weights, paid
 from sparring.core.shapes import Step
-from sparring.core.spaces import Discrete
 from sparring.core.specs import GroupSpec
 from sparring.games import play
 from sparring.maths.keys import derive

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from sparring.adapters.exported.match import Match
+from sparring.core.actions import Discrete
 from sparring.core.errors import SparringError
-from sparring.core.spaces import Discrete
 
 
 class UnavailableActionError(SparringError, AssertionError):

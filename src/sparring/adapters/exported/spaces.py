@@ -5,7 +5,8 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
-from sparring.core.spaces import Discrete, Field
+from sparring.core.actions import Discrete
+from sparring.core.spaces import Field
 from sparring.core.specs import GroupSpec
 
 

@@ -11,10 +11,11 @@ import numpy as np
 
 from sparring.adapters.host.batch import HostGame
 from sparring.adapters.host.console import Console, Options
+from sparring.core.actions import Discrete
 from sparring.core.data import Reads, Row
 from sparring.core.errors import choose, extra
 from sparring.core.rows import blank_row
-from sparring.core.spaces import Discrete, Field
+from sparring.core.spaces import Field
 from sparring.core.specs import GameSpec, GroupSpec, SideSpec
 
 PREFIX = "gym:ale_py:"

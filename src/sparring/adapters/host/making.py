@@ -5,17 +5,20 @@ import importlib
 import inspect
 import re
 import sys
+import zlib
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
 import gymnasium
+import numpy as np
 import pettingzoo
 from pettingzoo.utils.conversions import aec_to_parallel
 
 from sparring.adapters.host import sides, starcraft
 from sparring.core.errors import SparringError, failure, unknown
-from sparring.core.user_code import find, portable
+from sparring.core.specs import GameSpec
+from sparring.core.user_code import find, names_code, portable
 
 Factory = Callable[..., Any]
 
@@ -47,6 +50,19 @@ class Recipe:
     def sides(self) -> Any:
         return setting if sides.is_setting(setting := self.options.get("sides")) else None
 
+    def likeness(self, spec: GameSpec) -> bytes:
+        """Differs in a worker if the program has changed the game since importing it."""
+        return repr((spec, self._definition())).encode()
+
+    def _definition(self) -> Any:
+        source, _, rest = self.name.partition(":")
+        if source == "gym" and (spec := gymnasium.registry.get(rest.rpartition(":")[2])):
+            return _plain((spec.entry_point, spec.kwargs, spec.max_episode_steps))
+        if not names_code(self.name):
+            return None
+        module = inspect.getmodule(self.factory or find(self.name))
+        return _plain(vars(module)) if module and not module.__package__ else None
+
     def make(self) -> Any:
         factory = self.factory
         options = {k: v for k, v in self.options.items() if k != "sides" or self.sides is None}
@@ -61,6 +77,26 @@ class Recipe:
             "is_parallelizable"
         )
         return aec_to_parallel(env) if at_once else env
+
+
+def _plain(value: Any, depth: int = 8) -> Any:
+    """The numbers, text and code within a value, without anything that has an address."""
+    if isinstance(value, int | float | str):
+        return value
+    if inspect.isfunction(value):
+        value = value.__code__.co_code.hex(), value.__code__.co_consts, value.__defaults__
+    elif isinstance(value, type) and "." not in value.__module__:
+        value = dict(vars(value))
+    elif isinstance(value, np.ndarray):
+        return zlib.crc32(value.tobytes())
+    if isinstance(value, dict):
+        value = [
+            (key, one)
+            for key, one in value.items()
+            if not str(key).startswith("__") or key == "__init__"
+        ]
+    inside = isinstance(value, list | tuple) and depth
+    return [_plain(one, depth - 1) for one in value] if inside else None
 
 
 def _factory(name: str) -> Factory:

@@ -18,12 +18,13 @@ from sparring.adapters.host.gymnasium import GymnasiumCopy
 from sparring.adapters.host.making import UNNAMED, Recipe
 from sparring.adapters.host.pettingzoo import ParallelCopy, TurnCopy
 from sparring.adapters.host.smac import SmacCopy, speaks_smac
-from sparring.adapters.host.workers import Hosting, WorkerBatch, cores
+from sparring.adapters.host.workers import Hosting, WorkerBatch
+from sparring.core.actions import Discrete
+from sparring.core.child import cores
 from sparring.core.data import Reads, Row
 from sparring.core.errors import SparringError, failure, notice
 from sparring.core.protocols import HostBatch
 from sparring.core.seeds import Purpose
-from sparring.core.spaces import Discrete
 from sparring.core.specs import GameSpec, GroupSpec
 
 SEED = Purpose.TRAINING.value[0]
@@ -51,20 +52,17 @@ def open_host(recipe: Recipe, env: Any, hosting: Hosting) -> HostGame:
     step_seconds = functools.cache(functools.partial(_step_seconds, serial))
 
     def open_batch(copies: int, reads: Reads) -> HostBatch:
+        spread = functools.partial(WorkerBatch, recipe, hosting, spec, copies, reads)
         if hosting.workers != "auto":
-            count = min(hosting.workers, copies)
             return (
-                WorkerBatch(recipe, hosting, spec, copies, reads, count)
-                if count
-                else serial(copies, reads)
+                spread(min(hosting.workers, copies)) if hosting.workers else serial(copies, reads)
             )
-        count = min(cores(), copies)
-        if count > 1 and not recipe.name.startswith(UNNAMED):
-            # StarCraft II takes many seconds to start, and is slow for certain.
-            slow = recipe.name.startswith("smac") or copies * step_seconds() > WORTH_WORKERS
+        count = min(len(cores()), copies)
+        possible = count > 1 and not recipe.name.startswith(UNNAMED)
+        # StarCraft II takes many seconds to start, and is slow for certain.
+        if possible and (recipe.name.startswith("smac") or copies * step_seconds() > WORTH_WORKERS):
             try:
-                if slow:
-                    return WorkerBatch(recipe, hosting, spec, copies, reads, count)
+                return spread(count)
             except SparringError as error:
                 notice(f"The copies of {spec.name} stay in this process. {error}")
         return serial(copies, reads)

@@ -2,9 +2,9 @@
 
 from typing import Any
 
+from sparring.core.actions import flat_mask
 from sparring.core.data import Row
 from sparring.core.errors import SparringError
-from sparring.core.spaces import flat_mask
 from sparring.core.specs import GroupSpec
 
 Chosen = dict[str, list[Any]]

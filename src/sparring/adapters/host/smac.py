@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 
 from sparring.adapters.host.slot import Chosen
+from sparring.core.actions import Discrete
 from sparring.core.data import Row
-from sparring.core.spaces import Discrete, Field
+from sparring.core.spaces import Field
 from sparring.core.specs import GameSpec, GroupSpec, SideSpec
 
 ALLIES = "allies"

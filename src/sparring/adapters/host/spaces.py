@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
+from sparring.core.actions import Action, Compound, Continuous, Discrete
 from sparring.core.errors import SparringError, notice
 from sparring.core.nesting import NUMBER, Part, Path
-from sparring.core.spaces import MASK, Action, Compound, Continuous, Discrete, Field
+from sparring.core.spaces import MASK, Field
 
 PICTURE_SIDE = 16
 MAX_OPTIONS = 100_000

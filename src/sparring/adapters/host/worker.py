@@ -30,7 +30,7 @@ def serve(orders: IO[bytes], answers: IO[bytes]) -> None:
     reads = Reads(frozenset(setup["groups"]), setup["state"])
     with contextlib.closing(game.open(setup["copies"], reads)) as batch:
         actions, seeds = wire.blank_orders(game.spec, setup["copies"])
-        wire.send(answers, wire.DONE, repr(game.spec).encode())
+        wire.send(answers, wire.DONE, recipe.likeness(game.spec))
         while True:
             kind, body = wire.receive(orders)
             if kind == wire.INTERRUPT:

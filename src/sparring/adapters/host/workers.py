@@ -36,12 +36,6 @@ class Hosting:
     rotate: bool = False
 
 
-def cores() -> int:
-    """Those that this process may use."""
-    process = psutil.Process()
-    return len(process.cpu_affinity()) if hasattr(process, "cpu_affinity") else os.cpu_count() or 1
-
-
 class Worker:
     def __init__(self, number: int, copies: slice, game: str) -> None:
         self.copies, self.hung, self.waited = copies, False, 0.0
@@ -127,8 +121,11 @@ class WorkerBatch:
             for worker in self.workers:
                 worker.tell(wire.OPEN, _json(setup, worker.copies.stop - worker.copies.start))
             for worker in self.workers:
-                if worker.answer(START_SECONDS + self.patience).decode() != repr(spec):
-                    raise SparringError(f"{worker.label} made a game with other spaces.")
+                if worker.answer(START_SECONDS + self.patience) != recipe.likeness(spec):
+                    raise SparringError(
+                        f"{worker.label} would play another game than this process, where its "
+                        "spaces, code or global values have changed since it was imported."
+                    )
             failing.pop_all()
 
     def step(self, actions: dict[str, np.ndarray], seeds: np.ndarray) -> Row:

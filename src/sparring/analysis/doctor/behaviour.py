@@ -7,7 +7,7 @@ from sparring.analysis.doctor.case import Case
 from sparring.analysis.doctor.finding import WARNING, Finding, figure, rounded
 from sparring.analysis.doctor.probes import ENOUGH
 from sparring.analysis.doctor.sample import Sample
-from sparring.core.spaces import Continuous
+from sparring.core.actions import Continuous
 from sparring.core.specs import GroupSpec
 
 WINDOW = 8

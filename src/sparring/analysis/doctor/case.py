@@ -16,7 +16,7 @@ from sparring.runs import presets
 from sparring.runs.config import LEARNER, SELF
 from sparring.runs.folder import Folder
 from sparring.runs.policy_file import PolicyFile
-from sparring.runs.tables import Table
+from sparring.runs.tables import Table, flat
 
 SOLVED = 0.9
 USUAL_RATE = 1e-3
@@ -147,7 +147,7 @@ class Case:
 
     @functools.cached_property
     def _flat(self) -> Table:
-        return _flattened(self.config)
+        return flat(self.config)
 
 
 def read_cases(folder: Folder) -> tuple[list[Case], list[str]]:
@@ -165,7 +165,7 @@ def read_cases(folder: Folder) -> tuple[list[Case], list[str]]:
     except SparringError as error:
         missing.append(str(error) if folder.config.exists() else "There is no config.toml.")
         config = _remembered(policy)
-    lead = _flattened(config).get("run.side") if partners else None
+    lead = flat(config).get("run.side") if partners else None
     cases = [Case(history, config, lead, "", policy)]
     for home in partners:
         name, policy = home.path.name, _read_policy(home, folder.code(), missing)
@@ -197,11 +197,3 @@ def _remembered(policy: PolicyFile | None) -> Table:
     header = policy.header
     own = {"algo": header.settings, "net": header.net, "reward": header.rewards}
     return own | {"run": {"side": header.side}}
-
-
-def _flattened(table: Table, prefix: str = "") -> Table:
-    flat: Table = {}
-    for key, value in table.items():
-        name = f"{prefix}{key}"
-        flat |= _flattened(value, f"{name}.") if isinstance(value, dict) else {name: value}
-    return flat

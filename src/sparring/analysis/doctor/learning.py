@@ -6,7 +6,7 @@ import numpy as np
 
 from sparring.analysis.doctor.case import Case
 from sparring.analysis.doctor.finding import NOTE, SERIOUS, WARNING, Finding, figure
-from sparring.core.spaces import Continuous
+from sparring.core.actions import Continuous
 
 HIGH_KL, HIGH_CLIP = 0.05, 0.35
 LONGEST_HORIZON = 1000

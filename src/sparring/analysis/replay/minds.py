@@ -8,9 +8,9 @@ import numpy as np
 from jaxtyping import Array, Float
 
 from sparring.analysis.replay.slots import pieces
+from sparring.core.actions import Action
 from sparring.core.data import Chunk, Tree, View
 from sparring.core.protocols import Policy
-from sparring.core.spaces import Action
 from sparring.core.specs import GameSpec, GroupSpec, SideSpec
 from sparring.engine.router import Router
 from sparring.learners.ddpg.critic import Context

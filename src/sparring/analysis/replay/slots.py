@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sparring.core.actions import Action, Compound, Continuous, Discrete
 from sparring.core.nesting import Part
-from sparring.core.spaces import Action, Compound, Continuous, Discrete
 
 
 class Slots(NamedTuple):

@@ -14,22 +14,14 @@ import numpy as np
 from sparring.adapters.sources import portable
 from sparring.analysis.history import History
 from sparring.core.errors import SparringError, blaming
+from sparring.runs.config import INCIDENTAL
 from sparring.runs.folder import Folder
-from sparring.runs.tables import Table, section
+from sparring.runs.tables import Table, flat, section
 
 TAG, FAILURE = "study.json", "failure.txt"
 SCORES = ("eval/score", "train/score")
 _OWN_FOLDERS = ("stages", "sides", "checkpoints", "snapshots")
-_INCIDENTAL = (
-    "run.seed",
-    "eval.seed",
-    "run.checkpoint_seconds",
-    "run.ray",
-    "run.workers",
-    "run.worker_seconds",
-    "versions.cores",
-)
-"""Runs that differ only in these are samples of one experiment."""
+_INCIDENTAL = (*INCIDENTAL, "eval.seed")
 
 
 @dataclass(frozen=True, eq=False)
@@ -144,15 +136,12 @@ def _without_parent(settings: Table) -> Table:
     return {key: value for key, value in settings.items() if key != "run.start_from"}
 
 
-def _settings(table: Table, prefix: str = "") -> Table:
-    flat: Table = {}
-    for name, value in table.items():
-        key = prefix + name
-        if isinstance(value, dict):
-            flat |= _settings(value, f"{key}.")
-        elif key not in _INCIDENTAL and (prefix != "versions." or name == "game"):
-            flat[key] = portable(value) if isinstance(value, str) else value
-    return flat
+def _settings(config: Table) -> Table:
+    return {
+        key: portable(value) if isinstance(value, str) else value
+        for key, value in flat(config).items()
+        if key not in _INCIDENTAL and (key == "versions.game" or not key.startswith("versions."))
+    }
 
 
 def _measured(run: Run, folder: Folder) -> Run:

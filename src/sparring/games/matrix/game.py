@@ -11,11 +11,12 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Float, Int, PRNGKeyArray
 
+from sparring.core.actions import Discrete
 from sparring.core.data import Outcome, View
 from sparring.core.errors import SparringError
 from sparring.core.protocols import Policy
 from sparring.core.shapes import Scenery, Shape, Step
-from sparring.core.spaces import Discrete, Field
+from sparring.core.spaces import Field
 from sparring.core.specs import GameSpec, GroupSpec, SideSpec
 from sparring.games.matrix import draw
 

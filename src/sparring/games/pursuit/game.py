@@ -4,9 +4,10 @@ import equinox as eqx
 import jax.numpy as jnp
 from jaxtyping import Array, PRNGKeyArray
 
+from sparring.core.actions import Action, Continuous, Discrete
 from sparring.core.data import Outcome, View
 from sparring.core.shapes import Scenery, Shape, Step
-from sparring.core.spaces import Action, Continuous, Discrete, Field
+from sparring.core.spaces import Field
 from sparring.core.specs import GameSpec, GroupSpec, SideSpec
 from sparring.games.pursuit import draw, observe, rewards, rules, scripts, starts
 from sparring.games.pursuit.options import Options

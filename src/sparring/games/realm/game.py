@@ -4,11 +4,12 @@ import equinox as eqx
 import jax.numpy as jnp
 from jaxtyping import Array, PRNGKeyArray
 
+from sparring.core.actions import Discrete
 from sparring.core.data import Outcome, View
 from sparring.core.errors import SparringError
 from sparring.core.protocols import Policy
 from sparring.core.shapes import Scenery, Shape, Step
-from sparring.core.spaces import Discrete, Field
+from sparring.core.spaces import Field
 from sparring.core.specs import GameSpec, GroupSpec, SideSpec
 from sparring.games.realm import deal, draw, maps, rewards
 from sparring.games.realm.files import CELL

@@ -7,9 +7,9 @@ import equinox as eqx
 import jax.numpy as jnp
 from jaxtyping import Array, PRNGKeyArray
 
+from sparring.core.actions import Discrete
 from sparring.core.data import Outcome, View
 from sparring.core.shapes import Scenery, Shape, Step
-from sparring.core.spaces import Discrete
 from sparring.core.specs import GameSpec, GroupSpec, SideSpec
 from sparring.games.script import Script
 from sparring.games.wargame import draw, hexes, maps, observe, rules, scripts

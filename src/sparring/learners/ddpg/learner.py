@@ -10,10 +10,10 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Int, PRNGKeyArray
 
+from sparring.core.actions import Continuous
 from sparring.core.data import Chunk, Reads, Tree
 from sparring.core.errors import SparringError
 from sparring.core.protocols import Policy
-from sparring.core.spaces import Continuous
 from sparring.core.specs import GameSpec, SideSpec
 from sparring.learners.ddpg.critic import Critic
 from sparring.learners.ddpg.experience import Experience

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from sparring.core.actions import Continuous, Discrete
 from sparring.core.data import Demonstration, View
 from sparring.core.errors import SparringError
-from sparring.core.spaces import Continuous, Discrete
 from sparring.core.specs import GroupSpec, SideSpec
 from sparring.maths.trees import take
 

@@ -8,9 +8,9 @@ from pathlib import Path
 import jax
 import numpy as np
 
+from sparring.core.actions import Discrete
 from sparring.core.data import Chunk, Demonstration
 from sparring.core.errors import SparringError
-from sparring.core.spaces import Discrete
 from sparring.core.specs import SideSpec
 from sparring.maths.trees import take
 from sparring.runs import files

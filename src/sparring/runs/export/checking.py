@@ -10,10 +10,11 @@ import jax
 import numpy as np
 import onnxruntime  # type: ignore[import-untyped]
 
+from sparring.core.actions import Compound
 from sparring.core.data import Tree, View
 from sparring.core.errors import SparringError
 from sparring.core.protocols import Policy
-from sparring.core.spaces import Compound, Field
+from sparring.core.spaces import Field
 from sparring.core.specs import GroupSpec
 from sparring.engine.decider import Decider
 from sparring.nets.senses import Senses

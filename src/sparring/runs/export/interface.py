@@ -7,10 +7,11 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
+from sparring.core.actions import Action, Compound, Continuous
 from sparring.core.data import Array, Tree, View
 from sparring.core.nesting import NUMBER, Part, follow
 from sparring.core.protocols import Policy
-from sparring.core.spaces import Action, Compound, Continuous, Field
+from sparring.core.spaces import Field
 from sparring.core.specs import GroupSpec
 from sparring.games.realm.observe import kaiwu
 from sparring.maths.keys import derive
