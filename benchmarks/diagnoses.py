@@ -82,7 +82,9 @@ CASES = {
         False,
     ),
     "consolation prize": Case(
-        "stuck", CORRIDOR, PPO | {"game.goal": 25, "reward.pit": 0.2, "algo.entropy": 0}
+        "stuck",
+        CORRIDOR,
+        PPO | {"game.goal": 25, "reward.pit": 0.2, "algo.entropy": 0, "algo.initial_value": 1},
     ),
     "runaway rate": Case(
         "collapse", CARTPOLE, PPO | {"algo.kl_target": 1000, "algo.schedule": "constant"}, False

@@ -10,6 +10,8 @@ from pathlib import Path
 import pytest
 
 import sparring
+from sparring.analysis.doctor import sample
+from sparring.api import competing
 from sparring.cli import main
 from sparring.cli.commands import app
 from sparring.runs import config, fixture
@@ -52,7 +54,9 @@ def tiny(monkeypatch):
         return open_venue(player, game, stack(wishes, {"eval": TINY["eval"]}), *more)
 
     monkeypatch.setattr(config, "stack", lambda *layers: stack(*layers, TINY))
-    monkeypatch.setattr(fixture, "open_venue", venue)
+    for module in (fixture, competing):
+        monkeypatch.setattr(module, "open_venue", venue)
+    monkeypatch.setattr(sample, "STEPS", 32)
     shutil.copytree(ROOT / "examples", "examples")
     Path("my_env.py").write_text(
         "import gymnasium\ndef make(): return gymnasium.make('CartPole-v1')"

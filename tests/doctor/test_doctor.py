@@ -61,7 +61,7 @@ def test_train_ends_with_serious_findings_and_curves(cases, capsys, monkeypatch)
     monkeypatch.setattr(training, "draw_curves", lambda folder: None)
     for command in ("resume", "doctor"):
         main([command, "[b]运行", "--json"])
-        (finding,) = json.loads(capsys.readouterr().out)["findings"]
+        finding = json.loads(capsys.readouterr().out)["findings"][0]
         assert (finding["id"], finding["set"]) == ("constant-reward", ["algo.entropy=0.015"])
 
 

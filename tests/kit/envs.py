@@ -136,10 +136,10 @@ class Team(ParallelEnv):
         self.length, self.copy, self.metadata = length, copy, {}
 
     def observation_space(self, agent):
-        return Box(-np.inf, np.inf, (2,))
+        return Probe.observation_space
 
     def action_space(self, agent):
-        return Discrete(2)
+        return Probe.action_space
 
     def present(self):
         return self.possible_agents if self.time < self.length else []
@@ -174,5 +174,4 @@ class Parity(Team):
     """Everyone is paid the share of agents who name the parity of their own number."""
 
     def pay(self, agent, actions):
-        right = [actions[a] == at % 2 for at, a in enumerate(self.possible_agents)]
-        return float(np.mean(right))
+        return sum(actions[a] == at % 2 for at, a in enumerate(self.possible_agents)) / len(actions)

@@ -43,6 +43,7 @@ class Entry:
 
 
 COMMON = {"run.copies": 4, "net.hidden": [16], "eval.episodes": 4, "eval.periodic_episodes": 4}
+COMMON |= {"run.workers": 0}
 PPO = {"algo.rollout": 16, "algo.minibatch": 32, "algo.epochs": 4, "algo.learning_rate": 1e-2}
 
 Q = {"algo.rollout": 16, "algo.minibatch": 32, "algo.updates": 8, "algo.learning_rate": 1e-2}

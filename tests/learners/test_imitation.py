@@ -159,7 +159,7 @@ def fine_tune(parent, steps, **more):
 
 
 def test_the_critic_warms_up_before_the_actor_moves(cloned):
-    run = fine_tune(cloned, 500, algo__critic_warmup=1.0)
+    run = fine_tune(cloned, 500, algo__critic_warmup=1.0, algo__initial_value=1)
     before, after = runs.weights(cloned, "policy.safetensors"), runs.weights(run)
     actor = [key for key in before if "trunk" in key or "head" in key]
     assert actor

@@ -107,7 +107,7 @@ def test_every_number_has_an_effect_and_compiles_nothing():
     # These need a policy to start from, or a state. The imitation and self-play tests have both.
     aids = ["start_temperature", "critic_warmup", "anchor", "anchor_fraction", "modelling"]
     numbers = [name for name in numbers if name not in aids]
-    assert len(numbers) == 11
+    assert len(numbers) == 12
     for name in numbers:
         assert after_two_rounds({f"algo.{name}": 1e-7}) != plain, name
     assert trainer_module._update._cache_size() == programs
@@ -134,3 +134,11 @@ def test_memory_can_be_named_in_three_ways():
         NetSettings(hidden=(8, 5), memory=m).memory_width for m in ("gru", True, 3, "none", False)
     ]
     assert widths == [5, 5, 3, 0, 0]
+
+
+@pytest.mark.parametrize("start", [0, 1])
+def test_the_critic_reaches_returns_that_never_vary(start):
+    game = functools.partial(envs.Probe, length=1)
+    run = LEARNERS["ppo"].train(game, 3000, algo__initial_value=start)
+    assert runs.metrics(run, "algo/value")[-1] == pytest.approx(1, abs=0.03)
+    assert max(runs.metrics(run, "algo/value_loss")) < 20

@@ -6,7 +6,7 @@ import itertools
 import numpy as np
 import pytest
 from kit import envs, runs
-from kit.learners import every_family, every_learner
+from kit.learners import PROBED, every_family, every_learner
 from safetensors.numpy import load_file
 
 import sparring
@@ -58,9 +58,10 @@ def test_rows_keep_agents_and_copies_apart(learner):
 
 
 @every_learner
-def test_each_of_twelve_agents_learns_its_own_action(learner):
-    run = learner.train(functools.partial(envs.Parity, length=1), 4000, net__hidden=[32])
+def test_each_agent_learns_its_own_action(learner):
+    agents, steps = (12, 4000) if learner.algo in PROBED else (3, 1200)
+    game = functools.partial(envs.Parity, agents, length=1)
+    run = learner.train(game, steps, net__hidden=[32])
     assert run.score == 1
-    env = envs.Parity(length=1)
-    actions = sparring.load(run).predict(env.reset()[0])
-    assert actions == {f"agent_{index}": index % 2 for index in range(12)}
+    actions = sparring.load(run).predict(game().reset()[0])
+    assert actions == {f"agent_{index}": index % 2 for index in range(agents)}

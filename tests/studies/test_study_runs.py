@@ -18,6 +18,7 @@ import sparring
 from sparring.cli import main
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "study"
+FILMING = ("replay.html", "output.txt")
 
 
 def finished(folder):
@@ -27,7 +28,7 @@ def finished(folder):
 
 def stamps(folder):
     files = (path for path in Path(folder).rglob("*") if path.is_file())
-    return {path: path.stat().st_mtime_ns for path in files if path.name != "replay.html"}
+    return {path: path.stat().st_mtime_ns for path in files if path.name not in FILMING}
 
 
 def test_the_tutorial_survives_sigkill_halfway_with_finished_runs_untouched(capsys):

@@ -52,6 +52,7 @@ def test_the_episodes_are_the_first_that_an_evaluation_plays(game, settings, sho
 )
 def test_memory_is_carried_from_chunk_to_chunk(algo, more, monkeypatch):
     settings = {"net.memory": "gru", "net.frames": 2} | more
+    settings |= {"algo.initial_value": 1} if "ppo" in algo else {}
     player = replays.untrained(Path("p.safetensors"), replays.Wander, algo, settings)
     pieced = conduct(sparring.watch(player, game=replays.Wander, episodes=1))
     monkeypatch.setattr(assembly, "EVALUATION_ROLLOUT", 41)

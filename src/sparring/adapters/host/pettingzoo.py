@@ -29,7 +29,7 @@ class ParallelCopy:
         observations, infos = self.env.reset(seed=seed)
         self.playing = list(self.env.agents)
         self.roster.begin(seed)
-        self._show(observations, infos, cut=())
+        self._show(observations, infos, self.playing, cut=())
 
     def step(self, actions: Chosen) -> int:
         chosen = {agent: self.roster[agent].action(actions) for agent in self.playing}
@@ -45,17 +45,18 @@ class ParallelCopy:
             for agent in self.env.agents
             if not (terminated.get(agent) or truncated.get(agent))
         ]
-        self._show(observations, infos, cut)
+        self._show(observations, infos, [*chosen, *self.playing], cut)
         if self.playing:
             return 0
         return TIMEOUT if cut else TERMINATED
 
-    def _show(self, observations: dict, infos: dict, cut: Collection[Any]) -> None:
-        shown = set()
-        for agents, acts in ((self.playing, True), (cut, False)):
-            for agent in agents:
+    def _show(self, observations: dict, infos: dict, agents: list, cut: Collection[Any]) -> None:
+        """`agents` are those who play, or did until now. What is said of the others is not read."""
+        playing, shown = set(self.playing), set()
+        for agent in dict.fromkeys(agents):
+            if agent in playing or agent in cut or agent in observations:
                 shown.add(slot := self.roster[agent])
-                slot.mark(acts, cut=not acts)
+                slot.mark(agent in playing, agent in cut)
                 slot.show(observations[agent], find_mask(observations[agent], infos.get(agent)))
         for slot in self.roster.slots.values():
             if slot not in shown:
@@ -100,7 +101,7 @@ class TurnCopy:
             slot, acts = self.roster[agent], not (terminated or truncated)
             slot.reward[:] = reward
             slot.mark(acts, cut=truncated and not terminated)
-            if slot.alive[0]:
+            if observation is not None:
                 slot.show(observation, find_mask(observation, info))
             if acts:
                 break

@@ -32,6 +32,9 @@ from sparring.nets.settings import NetSettings
 
 RETURN_MEMORY = 0.9
 """The share of its weight that the return normaliser keeps each round, so that it can follow."""
+REACH = 4.0
+"""The most deviations by which the critic may be off on average. Returns that hardly vary would
+otherwise put their mean further away than any number of gradient steps could go."""
 
 
 class Valuer(NamedTuple):
@@ -196,6 +199,8 @@ class PPO(eqx.Module):
         returns, critic = state.returns, state.critic
         if settings.normalise_returns:
             returns = returns.add(target, counts, RETURN_MEMORY)
+            floor = (mean_where(advantage, counts) / REACH) ** 2
+            returns = returns._replace(variance=jnp.maximum(returns.variance, floor))
             critic = critic.rescale(state.returns, returns)
         anchor, advice = state.anchor.watch(chunk.rows, name) if state.anchor else (None, None)
         batch = Batch(
