@@ -8,7 +8,7 @@ from typing import Any
 
 import gymnasium
 
-from sparring.adapters import jaxmarl
+from sparring.adapters.compiled import gymnax, jaxmarl
 from sparring.adapters.host import atari
 from sparring.adapters.host.batch import HostGame
 from sparring.adapters.host.making import MAKERS, UNNAMED, Recipe
@@ -22,7 +22,7 @@ from sparring.core.user_code import portable as portable
 
 Playable = Game | HostGame
 
-_COMPILED: dict[str, Factory] = {"jaxmarl": jaxmarl.make}
+_COMPILED: dict[str, Factory] = {"gymnax": gymnax.make, "jaxmarl": jaxmarl.make}
 _SAFE = (*MAKERS, *_COMPILED)
 
 
@@ -78,10 +78,11 @@ def open_outside(
     env = recipe.make()
     if isinstance(env, Game):
         return env
-    if not jaxmarl.speaks_jaxmarl(env):
+    if not (jaxmarl.speaks_jaxmarl(env) or gymnax.speaks_gymnax(env)):
         return open_host(recipe, env, hosting)
+    kind = jaxmarl.JaxMarlGame if jaxmarl.speaks_jaxmarl(env) else gymnax.GymnaxGame
     try:
-        return jaxmarl.JaxMarlGame(env, recipe.portable)
+        return kind(env, recipe.portable)
     except SparringError:
         raise
     except Exception as error:

@@ -11,6 +11,7 @@ OUTSIDE = {
     "gym:ID": "A Gymnasium environment, such as gym:CartPole-v1.",
     "pettingzoo:MODULE": "A PettingZoo one, such as pettingzoo:mpe2.simple_spread_v4.",
     "smac:MAP": "SMAC on StarCraft II, such as smac:3m or smacv2:protoss_5_vs_5.",
+    "gymnax:ID": "A gymnax environment, such as gymnax:Breakout-MinAtar.",
     "jaxmarl:ID": "A JaxMARL environment, such as jaxmarl:smax/3m or jaxmarl:MPE_simple_spread_v3.",
     "FILE.py:FUNCTION": "A function of yours that returns any of these, or a compiled game.",
 }

@@ -32,7 +32,7 @@ MAKERS: dict[str, Factory] = {
     "smacv2": starcraft.make_smacv2,
 }
 _PACKAGES = {"Box2D": "box2d pygame-ce", "pygame": "pygame-ce", "ale_py": "ale-py"}
-_PACKAGES |= {name: name for name in ("mpe2", "jaxmarl", "minigrid")}
+_PACKAGES |= {name: name for name in ("mpe2", "gymnax", "jaxmarl", "minigrid")}
 
 
 @dataclass(frozen=True)

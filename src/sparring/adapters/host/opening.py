@@ -93,7 +93,7 @@ def _adapter(name: str, env: Any) -> Adapter:
         raise SparringError(f"{name} is written for the old Gym. {spaces.CONVERSION}")
     raise SparringError(
         f"{name} returned a {type(env).__name__}. It must return a single gymnasium.Env, a "
-        "PettingZoo, SMAC or JaxMARL environment, or a compiled sparring game."
+        "PettingZoo, SMAC, gymnax or JaxMARL environment, or a compiled sparring game."
     )
 
 

@@ -8,13 +8,13 @@ import equinox as eqx
 import jax
 import jax.numpy as jnp
 import numpy as np
-from gymnasium import spaces as gym_spaces
 from jaxtyping import Array, PRNGKeyArray
 
-from sparring.adapters.host import sides, spaces
-from sparring.core.actions import Action, Continuous
+from sparring.adapters.compiled.crossing import action_space, carried, native
+from sparring.adapters.host import sides
+from sparring.core.actions import Continuous
 from sparring.core.data import Outcome, Tree, View
-from sparring.core.errors import SparringError, choose
+from sparring.core.errors import choose
 from sparring.core.protocols import Policy
 from sparring.core.spaces import Field
 from sparring.core.specs import GameSpec, GroupSpec
@@ -44,20 +44,20 @@ class JaxMarlGame(eqx.Module):
     def reset(self, key: PRNGKeyArray) -> World:
         obs, inner = self.env.reset(key)
         return World(
-            _typed(inner), obs, dict.fromkeys(self.env.agents, jnp.bool(False)), jnp.int32(0)
+            carried(inner), obs, dict.fromkeys(self.env.agents, jnp.bool(False)), jnp.int32(0)
         )
 
     def step(
         self, world: World, actions: dict[str, Array], key: PRNGKeyArray
     ) -> tuple[World, Outcome]:
         chosen = {
-            agent: _scaled(group.action, actions[group.name][member])
+            agent: native(group.action, actions[group.name][member])
             for group in self.spec.groups
             for member, agent in enumerate(group.agents)
         }
         # Unlike `step`, this does not reset, so the final observation is not lost.
         obs, inner, rewards, dones, _ = self.env.step_env(key, world.inner, chosen)
-        inner = jax.tree.map(lambda new, old: jnp.asarray(new, old.dtype), inner, world.inner)
+        inner = carried(inner, world.inner)
         time, facts = world.time + 1, {}
         cut = time >= getattr(self.env, "max_steps", np.iinfo(np.int32).max)
         if _is_smax(self.env):
@@ -116,7 +116,7 @@ def _describe(env: Any, name: str) -> GameSpec:
         masks = {}
     kinds = {}
     for agent in env.agents:
-        action = _action(env.action_space(agent))
+        action = action_space(env.action_space(agent))
         masked = agent in masks and not isinstance(action, Continuous)
         kinds[agent] = GroupSpec("", (), (Field(obs[agent].shape),), action, masked)
     state = Field(obs[STATE].shape) if STATE in obs else None
@@ -127,23 +127,3 @@ def _describe(env: Any, name: str) -> GameSpec:
         return spec
     side = dataclasses.replace(spec.sides[0], shared_reward=True, score="won")
     return dataclasses.replace(spec, sides=(side,), facts=("won",))
-
-
-def _action(space: Any) -> Action:
-    if hasattr(space, "n"):
-        return spaces.action(gym_spaces.Discrete(int(space.n)))
-    if hasattr(space, "low"):
-        low, high = (
-            np.broadcast_to(np.float32(bound), space.shape) for bound in (space.low, space.high)
-        )
-        return spaces.action(gym_spaces.Box(low, high))
-    raise SparringError(f"A {type(space).__name__} action space is not supported.")
-
-
-def _scaled(space: Action, action: Array) -> Array:
-    return space.stretch(action).reshape(space.shape) if isinstance(space, Continuous) else action
-
-
-def _typed(tree: Tree) -> Tree:
-    """Python numbers and weakly typed arrays as plain arrays, which a loop can carry."""
-    return jax.tree.map(lambda leaf: jnp.asarray(leaf, jnp.result_type(leaf)), tree)
