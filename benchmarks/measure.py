@@ -36,13 +36,13 @@ def measure(command: list[str], **environment: str) -> Measured:
     return Measured(json.loads(output.splitlines()[-1]), seconds, usage.ru_maxrss / unit)
 
 
-def train(arguments: str, cold: bool = False) -> Measured:
+def train(arguments: str, cold: bool = False, **environment: str) -> Measured:
     """`sparring train`, in a folder that is thrown away. Its metrics are in `result["lines"]`."""
     with tempfile.TemporaryDirectory() as scratch:
         run = Path(scratch, "run")
         command = [sys.executable, "-m", "sparring", "train", *arguments.split()]
         cache = {"JAX_COMPILATION_CACHE_DIR": str(Path(scratch, "cache"))} if cold else {}
-        measured = measure([*command, "--out", str(run), "--json"], **cache)
+        measured = measure([*command, "--out", str(run), "--json"], **cache | environment)
         lines = (run / "metrics.jsonl").read_text().splitlines()
         measured.result["lines"] = [json.loads(line) for line in lines]
     return measured

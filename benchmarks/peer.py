@@ -1,51 +1,135 @@
-"""Trains with Stable-Baselines3 or SBX and prints the steady steps a second.
+"""Trains with another library, in the peers' own environment, until a score or a time limit.
 
-`speed.py` runs this in the peers' own environment: peer.py LIBRARY ALGO ENV COPIES STEPS SETTINGS
+`speed.py` passes the job as JSON, and reads the last line of the output.
 """
 
 import importlib
 import json
+import math
+import os
+import runpy
 import sys
 import time
+from pathlib import Path
 
-import gymnasium
-from stable_baselines3.common.callbacks import BaseCallback
-from stable_baselines3.common.env_util import make_atari_env, make_vec_env
-from stable_baselines3.common.vec_env import VecFrameStack
+BEGAN = time.monotonic()
+RATE_SECONDS = 3
+"""A peer that wins sooner trains on for this long, so that its rate can be told."""
 
 
-class Marks(BaseCallback):
-    """The steps and the time at the start of every round."""
+class Race:
+    """Keeps the time, without the time of the checks, and ends the process with the result."""
 
-    def __init__(self) -> None:
-        super().__init__()
+    def __init__(self, job: dict) -> None:
+        self.job, self.checking, self.next_check = job, 0.0, 0
         self.marks: list[tuple[int, float]] = []
+        self.result: dict = {"reached": False, "score": None}
 
-    def _on_rollout_start(self) -> None:
-        self.marks.append((self.model.num_timesteps, time.monotonic()))
+    def mark(self, steps: int, check) -> None:
+        """Called between rounds once learning has begun. `check` gives the score."""
+        job, result, now = self.job, self.result, time.monotonic()
+        self.marks.append((steps, seconds := now - BEGAN - self.checking))
+        if not result["reached"]:
+            result |= {"seconds": seconds, "steps": steps}
+            if job["target"] is not None and steps >= self.next_check:
+                self.next_check, result["score"] = steps * 1.05, float(check())
+                self.checking += time.monotonic() - now
+                result["reached"] = result["score"] >= job["target"]
+        rated = job["priming"] or seconds - self.marks[0][1] > RATE_SECONDS
+        if job["priming"] or steps >= job["budget"] or (rated and seconds > job["cap"]):
+            self.finish()
+        if rated and result["reached"]:
+            self.finish()
 
-    def _on_step(self) -> bool:
-        return True
+    def finish(self) -> None:
+        first, last = self.marks[len(self.marks) // 4], self.marks[-1]
+        rate = (last[0] - first[0]) / (last[1] - first[1]) if last != first else math.nan
+        print(json.dumps(self.result | {"rate": rate}), flush=True)
+        os._exit(0)
 
 
-def main(library: str, algo: str, env: str, copies: str, steps: str, settings: str) -> None:
-    kind = getattr(importlib.import_module(library), algo)
+def baselines(job: dict, race: Race) -> None:
+    import gymnasium
+    import numpy as np
+    from stable_baselines3.common import callbacks, env_util, evaluation, noise, vec_env
+
+    library = importlib.import_module({"SB3": "stable_baselines3", "SBX": "sbx"}[job["peer"]])
+    env, settings = job["game"].removeprefix("gym:"), job["settings"]
+    for name, value in settings.items():
+        if str(value).startswith("lin_"):
+            settings[name] = lambda left, start=float(value[4:]): start * left
+    if "noise" in settings:
+        spread = np.full(1, settings.pop("noise"))
+        settings["action_noise"] = noise.NormalActionNoise(np.zeros(1), spread)
     if "ALE/" in env:
         # The wrapper skips frames itself, and ours has no end at a lost life.
-        options = {
-            "env_kwargs": {"frameskip": 1},
-            "wrapper_kwargs": {"terminal_on_life_loss": False},
-        }
-        policy, make = "CnnPolicy", lambda **given: gymnasium.make(env, **given)
-        batch = VecFrameStack(make_atari_env(make, int(copies), seed=0, **options), 4)
+        games = env_util.make_atari_env(
+            lambda: gymnasium.make(env, frameskip=1),
+            job["copies"],
+            job["seed"],
+            wrapper_kwargs={"terminal_on_life_loss": False},
+        )
+        policy, batch = "CnnPolicy", vec_env.VecFrameStack(games, 4)
     else:
-        policy, batch = "MlpPolicy", make_vec_env(env, int(copies), seed=0)
-    model = kind(policy, batch, seed=0, **json.loads(settings))
-    model.learn(int(steps), callback=(callback := Marks()))
-    first = next(mark for mark in callback.marks if mark[0] >= int(steps) / 4)
-    last = callback.marks[-1]
-    print(json.dumps({"rate": (last[0] - first[0]) / (last[1] - first[1])}))
+        policy, batch = "MlpPolicy", env_util.make_vec_env(env, job["copies"], job["seed"])
+    model = getattr(library, job["algo"].upper())(policy, batch, seed=job["seed"], **settings)
+
+    def check() -> float:
+        games = env_util.make_vec_env(env, job["episodes"], seed=10_000)
+        return evaluation.evaluate_policy(model, games, job["episodes"])[0]
+
+    class Marks(callbacks.BaseCallback):
+        def _on_rollout_start(self) -> None:
+            if model.num_timesteps > settings.get("learning_starts", 0):
+                race.mark(model.num_timesteps, check)
+
+        def _on_step(self) -> bool:
+            return True
+
+    model.learn(job["budget"], callback=Marks())
+
+
+def rejax(job: dict, race: Race) -> None:
+    import jax
+    from rejax import PPO
+
+    algo = PPO.create(env=job["game"].partition(":")[2], num_envs=job["copies"], **job["settings"])
+    state, rounds = jax.jit(algo.init_state)(jax.random.PRNGKey(job["seed"])), 4
+    train = jax.jit(
+        lambda state: jax.lax.fori_loop(0, rounds, lambda _, now: algo.train_iteration(now), state)
+    )
+    score = jax.jit(lambda state: algo.eval_callback(algo, state, state.rng)[1].mean())
+    while True:
+        state = jax.block_until_ready(train(state))
+        race.mark(int(state.global_step), lambda state=state: score(state))
+
+
+def jaxmarl(job: dict, race: Race) -> None:
+    """Its scripts test inside their compiled loop, so those checks stay in its time."""
+    import jax
+    import wandb
+    from omegaconf import OmegaConf
+
+    folder, settings = Path(job["checkout"], "baselines"), job["settings"]
+    script = runpy.run_path(str(folder / settings.pop("script")))
+    config = OmegaConf.to_container(OmegaConf.load(folder / settings.pop("config"))) | settings
+    config |= {"MAP_NAME": job["game"].partition("/")[2], "TOTAL_TIMESTEPS": job["budget"]}
+    config |= {"NUM_ENVS": job["copies"], "TEST_NUM_ENVS": job["episodes"], "WANDB_MODE": "ours"}
+
+    def log(metrics: dict) -> None:
+        if (steps := int(metrics["env_step"])) > config.get("LEARNING_STARTS", -1):
+            race.mark(
+                steps, lambda: metrics.get("win_rate", metrics.get("test_returned_won_episode"))
+            )
+
+    wandb.log = log
+    env = script["env_from_config"](config)[:1] if "env_from_config" in script else ()
+    train = jax.jit(script["make_train"](config, *env))
+    jax.block_until_ready(train(jax.random.PRNGKey(job["seed"])))
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    job = json.loads(sys.argv[1])
+    race = Race(job)
+    {"SB3": baselines, "SBX": baselines, "Rejax": rejax, "JaxMARL": jaxmarl}[job["peer"]](job, race)
+    race.finish()

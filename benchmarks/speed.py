@@ -1,133 +1,162 @@
-"""Steps a second on equal work, beside Stable-Baselines3 and SBX.
+"""Steps a second and seconds to a score, beside Stable-Baselines3, SBX, Rejax and JaxMARL.
 
-    python -m venv .venv-peers && .venv-peers/bin/pip install -r benchmarks/peers.txt
-    python benchmarks/speed.py --peers .venv-peers/bin/python
+    python benchmarks/speed.py --peers PYTHON --jaxmarl CHECKOUT [--only ROW ...]
 
-Everyone has the sizes of RL Baselines3 Zoo, which are our `paper` preset. The first quarter of each
-run, which holds start-up and compiling, is left out. Our rate includes logging and snapshots.
-Only `ppo-pong-fast` is not equal work: it sets our `fast` preset against the same peer.
+The rows are in speed.toml, and the method is in docs/speed.md.
 """
 
 import argparse
 import json
+import math
 import statistics
-from dataclasses import dataclass, replace
+import sys
+import tempfile
+import tomllib
+from collections.abc import Callable
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from measure import measure, train
 
-PEERS = {"SB3": "stable_baselines3", "SBX": "sbx"}
-NO_EVALUATION = "--set eval.every=1e12 --set eval.episodes=1 --set eval.periodic_episodes=1"
+from sparring.runs.tables import flat
+
+HERE = Path(__file__).parent
+ROWS = tomllib.loads((HERE / "speed.toml").read_text("utf-8"))
+CAP = 300.0
+FIRST_SEED = 100
+UNJUDGED = {"eval.every": 10**12, "eval.episodes": 1, "eval.periodic_episodes": 1}
+Runner = Callable[[int, bool, dict[str, str]], dict[str, Any]]
+"""From a seed, whether to stop at the first check, and the environment's variables."""
 
 
 @dataclass(frozen=True)
-class Work:
+class Row:
+    game: str
     algo: str
-    env: str
-    copies: int
+    peers: list[str]
     steps: int
+    copies: int
+    budget: int
     settings: dict[str, Any]
-    """In the peers' words."""
-    preset: str = "paper"
-    libraries: tuple[str, ...] = tuple(PEERS)
-    longer: int = 1
-    """How many times as many steps we take."""
+    target: float | None = None
+    episodes: int = 20
+    equal: dict[str, Any] = field(default_factory=dict)
+    race: dict[str, Any] = field(default_factory=dict)
 
 
-PONG = Work(
-    "PPO",
-    "ale_py:ALE/Pong-v5",
-    8,
-    16_000,
-    dict(
-        n_steps=128, batch_size=256, n_epochs=4, learning_rate=2.5e-4, clip_range=0.1, ent_coef=0.01
-    ),
-    libraries=("SB3",),
-)
+@dataclass(frozen=True)
+class Entry:
+    """The medians of one library in one row."""
 
-WORK = {
-    "ppo-cartpole": Work(
-        "PPO",
-        "CartPole-v1",
-        8,
-        100_000,
-        dict(
-            n_steps=32, batch_size=256, n_epochs=20, gamma=0.98, gae_lambda=0.8, learning_rate=1e-3
-        ),
-    ),
-    "ppo-lunarlander": Work(
-        "PPO",
-        "LunarLander-v3",
-        16,
-        80_000,
-        dict(n_steps=1024, batch_size=64, n_epochs=4, gamma=0.999, gae_lambda=0.98, ent_coef=0.01),
-    ),
-    "dqn-cartpole": Work(
-        "DQN",
-        "CartPole-v1",
-        1,
-        20_000,
-        dict(
-            learning_rate=2.3e-3,
-            batch_size=64,
-            buffer_size=100_000,
-            learning_starts=1000,
-            target_update_interval=10,
-            train_freq=256,
-            gradient_steps=128,
-            exploration_fraction=0.16,
-            exploration_final_eps=0.04,
-            policy_kwargs=dict(net_arch=[256, 256]),
-        ),
-    ),
-    "ppo-pong": PONG,
-    "ppo-pong-fast": replace(PONG, preset="fast", longer=4),
-}
+    name: str
+    rate: float
+    megabytes: float
+    seconds: float
+    compiling: float
+    reached: bool
+    score: float | None
+
+    @property
+    def time(self) -> str:
+        both = f"{self.seconds:.1f} ({self.seconds + self.compiling:.0f})"
+        return both if self.reached else f"over {both}, at {self.score or 0:.3g}"
 
 
-def ours(work: Work) -> tuple[float, float]:
-    steps = work.steps * work.longer
-    options = f"--algo {work.algo} --preset {work.preset} --steps {steps} {NO_EVALUATION}"
-    measured = train(f"gym:{work.env} {options}")
-    lines = [line for line in measured.result["lines"] if line["steps"] >= steps / 4]
-    first, last = lines[0], next(line for line in lines if line["steps"] == lines[-1]["steps"])
-    return (last["steps"] - first["steps"]) / (
-        last["seconds"] - first["seconds"]
-    ), measured.megabytes
+def command(row: Row, settings: dict[str, Any], more: str) -> str:
+    flags = (f"--set {key}={json.dumps(value).replace(' ', '')}" for key, value in settings.items())
+    return f"{row.game} --algo {row.algo} {more} {' '.join(flags)}"
 
 
-def theirs(work: Work, python: str, library: str) -> tuple[float, float]:
-    script = str(Path(__file__).with_name("peer.py"))
-    sizes = [work.algo, work.env, str(work.copies), str(work.steps), json.dumps(work.settings)]
-    measured = measure([python, script, library, *sizes])
-    return measured.result["rate"], measured.megabytes
+def our_rate(row: Row, seed: int, preset: str = "paper") -> tuple[float, float]:
+    settings = UNJUDGED | (flat(row.equal) if preset == "paper" else {})
+    run = train(command(row, settings, f"--preset {preset} --steps {row.steps} --seed {seed}"))
+    seconds = {line["steps"]: line["seconds"] for line in reversed(run.result["lines"])}
+    first, last = min(steps for steps in seconds if steps >= row.steps / 4), max(seconds)
+    return (last - first) / (seconds[last] - seconds[first]), run.megabytes
+
+
+def ours(row: Row) -> Runner:
+    def run(seed: int, priming: bool, variables: dict[str, str]) -> dict[str, Any]:
+        result: dict[str, Any] = {"reached": False, "score": None, "seconds": 0.0}
+        if row.target is not None:
+            goal = "--steps 1" if priming else f"--stop-at={row.target}"
+            settings = {"eval.episodes": row.episodes} | flat(row.race)
+            settings["eval.periodic_episodes"] = row.episodes if row.episodes > 20 else 8
+            lines = train(command(row, settings, f"{goal} --seed {seed}"), **variables).result
+            last = [line for line in lines["lines"] if "eval/score" in line][-1]
+            score, seconds = last["eval/score"], last["seconds"]
+            result = {"reached": score >= row.target, "score": score, "seconds": seconds}
+        if not priming:
+            result["rate"], result["megabytes"] = our_rate(row, seed)
+        return result
+
+    return run
+
+
+def theirs(row: Row, peer: str, cap: float, options: argparse.Namespace) -> Runner:
+    def run(seed: int, priming: bool, variables: dict[str, str]) -> dict[str, Any]:
+        job = vars(row) | {"peer": peer, "seed": seed, "priming": priming, "cap": cap}
+        job["checkout"] = options.jaxmarl
+        measured = measure([options.peers, str(HERE / "peer.py"), json.dumps(job)], **variables)
+        return measured.result | {"megabytes": measured.megabytes}
+
+    return run
+
+
+def enter(name: str, runner: Runner, seeds: int, raced: bool) -> Entry:
+    with tempfile.TemporaryDirectory() as cache:
+        variables = {"JAX_COMPILATION_CACHE_DIR": cache}
+        variables["JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS"] = "0"
+        compiling = 0.0
+        if raced and name != "SB3":
+            cold, warm = (runner(FIRST_SEED, True, variables)["seconds"] for _ in range(2))
+            compiling = max(cold - warm, 0)
+        runs = []
+        for seed in range(FIRST_SEED, FIRST_SEED + seeds):
+            runs.append(runner(seed, False, variables))
+            print(name, seed, runs[-1], file=sys.stderr, flush=True)
+    middle = sorted(runs, key=lambda run: (not run["reached"], run["seconds"]))[seeds // 2]
+    rate, memory = (statistics.median(run[key] for run in runs) for key in ("rate", "megabytes"))
+    return Entry(
+        name, rate, memory, middle["seconds"], compiling, middle["reached"], middle["score"]
+    )
+
+
+def compare(name: str, options: argparse.Namespace) -> str:
+    row = Row(**ROWS[name])
+    raced, cap, peers = row.target is not None, CAP, []
+    us = enter("sparring", ours(row), options.seeds, raced)
+    for peer in row.peers:
+        peers.append(enter(peer, theirs(row, peer, cap, options), options.seeds, raced))
+        cap = min(cap, peers[-1].seconds if peers[-1].reached else math.inf)
+    quick = max(peers, key=lambda peer: peer.rate)
+    early = min(peers, key=lambda peer: (not peer.reached, peer.seconds))
+    cells = [f"{us.rate:,.0f}", f"{quick.name} {quick.rate:,.0f}", f"{us.rate / quick.rate:.1f}"]
+    if raced:
+        ratio = f"{'' if early.reached else 'over '}{early.seconds / us.seconds:.1f}"
+        cells += [us.time, f"{early.name} {early.time}", ratio if us.reached else "lost"]
+    else:
+        longer = Row(**ROWS[name] | {"steps": 4 * row.steps})
+        fast, _ = our_rate(longer, FIRST_SEED, "fast")
+        cells[0] += f" (`fast`: {fast:,.0f})"
+        cells += [""] * 3
+    return f"| `{name}` | {' | '.join(cells)} | {us.megabytes:.0f}, {quick.megabytes:.0f} |"
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--peers", required=True, help="the Python of the peers' environment")
-    parser.add_argument("--only", nargs="+", choices=WORK, default=list(WORK))
-    parser.add_argument("--libraries", nargs="+", choices=PEERS, default=list(PEERS))
-    parser.add_argument("--repeats", type=int, default=1, help="report the median of this many")
+    parser.add_argument("--jaxmarl", help="a clone of JaxMARL, whose package has no trainers")
+    parser.add_argument("--only", nargs="+", choices=ROWS, default=list(ROWS))
+    parser.add_argument("--seeds", type=int, default=3)
     options = parser.parse_args()
-    print(f"| Work | sparring | {' | '.join(options.libraries)} | Ratio to the fastest |")
-    print("|---" * (len(options.libraries) + 3) + "|")
+    if not options.jaxmarl and any("JaxMARL" in ROWS[name]["peers"] for name in options.only):
+        parser.error("the SMAX rows need --jaxmarl")
+    print("| Row | Steps a second | Peer | Ratio | Seconds (cold) | Peer | Ratio | Peak MB, peer |")
+    print("|---" * 8 + "|")
     for name in options.only:
-        work, rounds = WORK[name], []
-        if not (libraries := [peer for peer in options.libraries if peer in work.libraries]):
-            continue
-        for _ in range(options.repeats):
-            peers = [theirs(work, options.peers, PEERS[peer]) for peer in libraries]
-            rounds.append([ours(work), *peers])
-        medians = [statistics.median_low(column) for column in zip(*rounds, strict=True)]
-        shown = {
-            who: f"{rate:,.0f} ({megabytes:.0f} MB)"
-            for who, (rate, megabytes) in zip(["ours", *libraries], medians, strict=True)
-        }
-        cells = " | ".join(shown.get(who, "") for who in ["ours", *options.libraries])
-        ratio = medians[0][0] / max(rate for rate, _ in medians[1:])
-        print(f"| {work.algo}, {work.env}, `{work.preset}` | {cells} | {ratio:.1f} |", flush=True)
+        print(compare(name, options), flush=True)
 
 
 if __name__ == "__main__":
