@@ -28,3 +28,11 @@ def scratch(tmp_path, monkeypatch):
     """Every test works in a folder of its own, and spends no time on curves.png."""
     monkeypatch.setattr("sparring.api.training.draw_curves", lambda folder: None)
     monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(autouse=True, scope="module")
+def room():
+    """Early, so that it does not happen within a test that counts compiled programs."""
+    from sparring.runs import compile_cache
+
+    compile_cache.make_room(compile_cache.MAX_MAPPINGS // 2)

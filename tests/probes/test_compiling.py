@@ -6,12 +6,13 @@ from pathlib import Path
 
 import jax
 import numpy as np
+import pytest
 from kit import envs, runs
 from kit.learners import LEARNERS, every_family
 
 import sparring
 from sparring.engine.trainer import _update
-from sparring.runs import files
+from sparring.runs import compile_cache, files
 from sparring.runs.folder import Folder
 
 
@@ -61,3 +62,12 @@ def test_a_damaged_cache_only_costs_a_compilation():
     for entry in entries:
         entry.write_bytes(entry.read_bytes()[:100])
     assert trained() == first
+
+
+@pytest.mark.skipif(not Path("/proc/self/maps").exists(), reason="only Linux has this limit")
+def test_programs_are_let_go_before_the_process_runs_out_of_mappings():
+    LEARNERS["ppo"].train(envs.Echo, 1)
+    compile_cache.make_room()
+    assert _update._cache_size()
+    compile_cache.make_room(10)
+    assert not _update._cache_size()

@@ -13,7 +13,7 @@ from sparring.adapters.sources import Factory, Playable
 from sparring.core.errors import SparringError, choose
 from sparring.core.rows import Weights
 from sparring.core.specs import GameSpec, SideSpec
-from sparring.runs import tables
+from sparring.runs import compile_cache, tables
 from sparring.runs.tables import Table
 
 
@@ -63,6 +63,7 @@ def open_arena(
     factory: Factory | None = None,
     hosting: Hosting | None = None,
 ) -> Arena:
+    compile_cache.make_room()
     game: Playable
     hosting = hosting or Hosting()
     if sources.is_outside(name):

@@ -1,11 +1,14 @@
 """Keeps compiled programs between processes, since compiling is most of a short run."""
 
 import warnings
+from pathlib import Path
 
 import jax
 import platformdirs
 
 MAX_BYTES = 2**30
+MAX_MAPPINGS = 50_000
+_MAPPINGS = Path("/proc/self/maps")
 
 
 def enable() -> None:
@@ -17,3 +20,13 @@ def enable() -> None:
     jax.config.update("jax_persistent_cache_min_compile_time_secs", 0.2)
     # A cache that is damaged or cannot be written only costs a compilation.
     warnings.filterwarnings("ignore", "Error (reading|writing) persistent compilation cache")
+
+
+def make_room(most: int = MAX_MAPPINGS) -> None:
+    """Lets go of the programs in memory once the process has `most` mappings.
+
+    A program takes hundreds, and XLA crashes at the 65,530 that Linux allows: after some 80 runs
+    of different sizes. The cache on disk still has the programs.
+    """
+    if _MAPPINGS.exists() and _MAPPINGS.read_bytes().count(b"\n") > most:
+        jax.clear_caches()
