@@ -23,7 +23,7 @@ class Steps(NamedTuple):
     """In the game's own units."""
     reward: np.ndarray
     next_obs: Any
-    """That of the following row, which holds nothing new for an agent that waits."""
+    """That of the following row, which holds nothing new for an agent that waits or died early."""
     done: np.ndarray
     """Whether the episode or the agent truly ends there. A time limit does not count."""
 

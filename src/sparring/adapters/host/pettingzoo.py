@@ -45,15 +45,15 @@ class ParallelCopy:
             for agent in self.env.agents
             if not (terminated.get(agent) or truncated.get(agent))
         ]
-        self._show(observations, infos, [*chosen, *self.playing], cut)
+        self._show(observations, infos, [*self.playing, *cut] or [*chosen], cut)
         if self.playing:
             return 0
         return TIMEOUT if cut else TERMINATED
 
     def _show(self, observations: dict, infos: dict, agents: list, cut: Collection[Any]) -> None:
-        """`agents` are those who play, or did until now. What is said of the others is not read."""
+        """The dead are only among `agents` at a true end, where no critic reads them."""
         playing, shown = set(self.playing), set()
-        for agent in dict.fromkeys(agents):
+        for agent in agents:
             if agent in playing or agent in cut or agent in observations:
                 shown.add(slot := self.roster[agent])
                 slot.mark(agent in playing, agent in cut)
