@@ -76,6 +76,12 @@ def test_a_bad_file_is_named(tmp_path, content):
         maps.load(str(path))
 
 
+def test_a_file_may_be_in_any_letter_case(tmp_path):
+    text = 'Allies = [{unit = "MARINE", at = [3, 3]}]\nenemies = [{UNIT = "Tank", at = [9, 9]}]\n'
+    (tmp_path / "a.toml").write_text(text + 'units.tank = {base = "Zealot"}')
+    assert maps.load(str(tmp_path / "a.toml")).types == ("marine", "tank")
+
+
 def test_a_named_map_refuses_another():
     with pytest.raises(SparringError, match=r"game\.map"):
         FAMILY.make("battle/8m", Options(map="mine.toml"))

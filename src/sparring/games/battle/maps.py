@@ -30,7 +30,7 @@ def load(source: str) -> Arena:
         path = Path(source).expanduser()
         if path.stat().st_size > MAX_BYTES:
             raise SparringError(f"A map file may hold at most {MAX_BYTES:,} bytes.")
-        return build(tomllib.loads(path.read_text(encoding="utf-8-sig")))
+        return build(tomllib.loads(path.read_text(encoding="utf-8-sig").lower()))
     except (OSError, UnicodeDecodeError, tomllib.TOMLDecodeError, SparringError) as error:
         raise SparringError(f"Cannot use the map {source}: {error}") from None
 
