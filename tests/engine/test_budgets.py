@@ -9,8 +9,8 @@ from kit.learners import LEARNERS
 
 import sparring
 from sparring.core.seeds import Purpose, episode_seeds, next_seeds
-from sparring.engine.clock import Clock
 from sparring.engine.position import Budget, Position
+from sparring.engine.stopwatch import Stopwatch
 
 PPO = LEARNERS["ppo"]
 
@@ -42,7 +42,7 @@ def test_a_budget_in_minutes_runs_by_the_clock(monkeypatch):
             now[0] += 0.02
             return 1.0
 
-    monkeypatch.setattr(Clock, "seconds", lambda self: now[0])
+    monkeypatch.setattr(Stopwatch, "seconds", lambda self: now[0])
     run = sparring.train(Slow, minutes=1, set=PPO.table())
     assert 55 < run.seconds <= 61
     assert runs.metrics(run, "progress")[-1] > 0.9
@@ -53,7 +53,7 @@ def test_sleep_is_not_counted(monkeypatch):
     wall, cpu = [100.0], [5.0]
     monkeypatch.setattr(time, "monotonic", lambda: wall[0])
     monkeypatch.setattr(time, "process_time", lambda: cpu[0])
-    clock = Clock(1.0)
+    clock = Stopwatch(1.0)
     clock.close()
     for waited, worked, expected in ((2, 0, 3), (3600, 0, 3), (10, 9, 12)):
         wall[0] += waited

@@ -20,8 +20,8 @@ from sparring.api.arguments import given, named, plain_file_errors
 from sparring.api.evaluating import PlayerName, evaluate
 from sparring.core.errors import SparringError
 from sparring.core.shell import command_line
-from sparring.engine.clock import Clock
 from sparring.engine.evaluation import Evaluation
+from sparring.engine.stopwatch import Stopwatch
 from sparring.runs import stages, tables
 from sparring.runs.config import RunSettings, pop_name, resolve, stack
 from sparring.runs.folder import Folder, read_settings
@@ -96,7 +96,7 @@ def train(
     `set` takes settings such as `{"algo.gamma": 0.98}`. `watcher` is shown each line of metrics.
     `spent` is the seconds that start-up has already taken from the budget.
     """
-    with contextlib.closing(Clock(spent)) as clock:
+    with contextlib.closing(Stopwatch(spent)) as clock:
         budget = {"steps": steps, "minutes": minutes, "stop_at": stop_at}
         players = {"side": side, "against": named(against), "start_from": named(from_)}
         asked = given(
@@ -169,7 +169,7 @@ def _go_on(
     spent: float,
 ) -> Run:
     """Resume the run `root` itself, or one of its stages. `parent` is the stage before."""
-    with contextlib.closing(Clock(spent)) as clock:
+    with contextlib.closing(Stopwatch(spent)) as clock:
         start = Checkpoint.latest(folder)
         earlier = start.position.seconds if start else 0.0
         clock.add(earlier)
@@ -191,7 +191,7 @@ def _go_on(
 
 
 def _sit(
-    session: Session, folder: Folder, root: Folder, clock: Clock, watcher: Watcher | None
+    session: Session, folder: Folder, root: Folder, clock: Stopwatch, watcher: Watcher | None
 ) -> Run:
     stopped = f"Stopped and saved. To go on: {command_line('sparring', 'resume', str(root.path))}"
     with ThreadPoolExecutor(1) as pool, interrupts.deferred(stopped) as pulse:

@@ -5,11 +5,11 @@ from typing import Protocol
 
 from sparring.core.data import Tree
 from sparring.core.errors import DivergenceError, Interrupted, SparringError
-from sparring.engine.clock import Clock
 from sparring.engine.evaluation import Evaluation
 from sparring.engine.hooks import Hook, Report
 from sparring.engine.judge import Judge
 from sparring.engine.position import Position
+from sparring.engine.stopwatch import Stopwatch
 from sparring.engine.tally import Tally
 from sparring.engine.trainer import Kept, Trainer
 
@@ -44,7 +44,7 @@ class Loop:
         judges: list[Judge],
         recorder: Recorder,
         position: Position,
-        clock: Clock,
+        clock: Stopwatch,
         checkpoint_seconds: float,
         callback: Hook | None = None,
     ) -> None:

@@ -7,12 +7,12 @@ from collections.abc import Callable
 
 from sparring.core import user_code
 from sparring.core.errors import SparringError
-from sparring.engine.clock import Clock
 from sparring.engine.evaluation import Evaluation
 from sparring.engine.hooks import Hook
 from sparring.engine.judge import Judge
 from sparring.engine.loop import Loop, whole_state
 from sparring.engine.position import Position
+from sparring.engine.stopwatch import Stopwatch
 from sparring.runs import assembly, files
 from sparring.runs.config import Config
 from sparring.runs.folder import Folder, as_toml
@@ -59,7 +59,7 @@ class Session(contextlib.ExitStack):
             self._restore(start)
 
     def run(
-        self, folder: Folder, clock: Clock, pulse: Callable[[], None], watcher: Watcher | None
+        self, folder: Folder, clock: Stopwatch, pulse: Callable[[], None], watcher: Watcher | None
     ) -> dict[str, Evaluation]:
         folder.write_config(self.text)
         headers = [assembly.policy_header(self.config, role) for role in self.config.roles]

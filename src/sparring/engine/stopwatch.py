@@ -7,7 +7,7 @@ _BEAT = 0.5
 _ASLEEP = 3.0
 
 
-class Clock:
+class Stopwatch:
     """A thread beats twice a second. Of a long gap between beats, only CPU time counts.
 
     The monotonic clock alone will not do: on some systems it runs on through sleep.
