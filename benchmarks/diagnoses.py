@@ -68,7 +68,10 @@ CASES = {
     "cheap jump": Case("quits-early", LEDGE, PPO),
     "huge rate": Case("entropy-collapse", WALK, PPO | {"algo.learning_rate": 3.0}),
     "many epochs": Case(
-        "large-updates", CARTPOLE, PPO | {"algo.epochs": 30, "algo.learning_rate": 0.1}, False
+        "large-updates",
+        CARTPOLE,
+        PPO | {"algo.epochs": 30, "algo.learning_rate": 0.2, "algo.schedule": "constant"},
+        False,
     ),
     "raw returns": Case(
         "poor-critic", WALK, PPO | {"reward.env": 1000, "algo.normalise_returns": False}, False
@@ -86,8 +89,15 @@ CASES = {
         CORRIDOR,
         PPO | {"game.goal": 25, "reward.pit": 0.2, "algo.entropy": 0, "algo.initial_value": 1},
     ),
+    # The score swings between best and worst, so about half of the seeds end collapsed.
     "runaway rate": Case(
-        "collapse", CARTPOLE, PPO | {"algo.kl_target": 1000, "algo.schedule": "constant"}, False
+        "collapse",
+        CARTPOLE,
+        PPO
+        | {"algo.kl_target": 1000, "algo.schedule": "constant", "algo.learning_rate": 1e-3}
+        | {"algo.entropy": 0, "algo.normalise_returns": False, "algo.shared_trunk": True}
+        | {"run.steps": 30_000, "eval.every": 2000},
+        False,
     ),
     "hidden turn": Case("greedy-gap", LOCK, PPO),
     "no goal test": Case("jitter", WALK, PPO | {"game.fault": "no goal"}),
