@@ -26,6 +26,8 @@ from sparring.runs.folder import Folder
 from sparring.runs.policy_file import PolicyFile
 
 PAGE = Path(__file__).parents[1] / "docs" / "pretrained.md"
+FRESH_SEED = 100
+"""Not that of the run's own test, which may have helped to choose among recipes."""
 MIXERS = ("vdn", "qmix", "qtran", "qplex")
 RECIPES = {
     **{f"{m}-{algo}": [f"train battle/{m} --algo {algo}"] for m in ("3m", "8m") for algo in MIXERS},
@@ -37,7 +39,7 @@ RECIPES = {
     "wargame": [
         "record script:tactician --game wargame --episodes 2000 --out data",
         "clone data --dagger script:tactician --out clone",
-        "train wargame --from clone --steps 14e6 --seed 1",
+        "train wargame --from clone --seed 3",
     ],
     "cartpole": ["train gym:CartPole-v1"],
     "lunarlander": ["train gym:LunarLander-v3"],
@@ -57,9 +59,10 @@ def adopt(name: str, run: Folder) -> None:
     entry = {"game": header.game, "side": header.side, "algo": header.algo, "seed": header.seed}
     entry["steps"] = int(History.read(run).lines[-1]["steps"])
     # By its folder, which is the same policy under the same settings, before anything is changed.
-    test = sparring.evaluate(run.path)
+    test = sparring.evaluate(run.path, seed=FRESH_SEED)
     entry |= {"score": test.score, "interval": list(test.interval)}
     entry |= {"commands": [f"sparring {line}" for line in RECIPES[name]], "eval": config["eval"]}
+    entry["eval"]["seed"] = FRESH_SEED
     index = tomllib.loads(pretrained.INDEX.read_text("utf-8")) | {name: entry}
     shutil.copyfile(run.best, pretrained.HOME / f"{name}.safetensors")
     pretrained.INDEX.write_text(
