@@ -82,7 +82,6 @@ def ours(row: Row) -> Runner:
         if row.target is not None:
             goal = "--steps 1" if priming else f"--stop-at={row.target}"
             settings = {"eval.episodes": row.episodes} | flat(row.race)
-            settings["eval.periodic_episodes"] = row.episodes if row.episodes > 20 else 8
             lines = train(command(row, settings, f"{goal} --seed {seed}"), **variables).result
             last = [line for line in lines["lines"] if "eval/score" in line][-1]
             score, seconds = last["eval/score"], last["seconds"]

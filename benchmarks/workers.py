@@ -26,7 +26,7 @@ def make():
 if __name__ == "__main__":
     import sparring
 
-    steps, seconds = float(sys.argv[1]) if sys.argv[1:] else 20_000, {}
+    steps, seconds = float(sys.argv[1]) if sys.argv[1:] else 50_000, {}
     with tempfile.TemporaryDirectory() as folder:
         # The first run only compiles.
         for number, (workers, budget) in enumerate([("auto", 1), (0, steps), ("auto", steps)]):
