@@ -107,6 +107,8 @@ def _picture(path: Path, space: spaces.Box) -> Field | None:
 
 def _choices(path: Path, space: Any, what: str = "action") -> list[Discrete]:
     """One for each element of a space of whole numbers."""
+    counts: Any
+    starts: Any
     match space:
         case spaces.Discrete():
             counts, starts = space.n, space.start

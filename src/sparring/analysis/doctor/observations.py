@@ -58,7 +58,7 @@ def _bounds(space: spaces.Space) -> tuple[Any, Any] | None:
         case spaces.Box():
             return space.low, space.high
         case spaces.Discrete():
-            return space.start, space.start + space.n - 1
+            return space.start, np.add(space.start, space.n) - 1
         case spaces.MultiDiscrete():
             return space.start, space.start + space.nvec - 1
         case spaces.MultiBinary():
