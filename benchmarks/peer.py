@@ -42,7 +42,9 @@ class Race:
             self.finish()
 
     def finish(self) -> None:
-        first, last = self.marks[len(self.marks) // 4], self.marks[-1]
+        # No more steps than ours, since a game's steps can cost more as the policy improves.
+        marks = [mark for mark in self.marks if mark[0] - self.marks[0][0] <= self.job["steps"]]
+        first, last = marks[len(marks) // 4], marks[-1]
         rate = (last[0] - first[0]) / (last[1] - first[1]) if last != first else math.nan
         print(json.dumps(self.result | {"rate": rate}), flush=True)
         os._exit(0)
