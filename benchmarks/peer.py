@@ -35,10 +35,9 @@ class Race:
                 self.next_check, result["score"] = steps * 1.05, float(check())
                 self.checking += time.monotonic() - now
                 result["reached"] = result["score"] >= job["target"]
-        rated = job["priming"] or seconds - self.marks[0][1] > RATE_SECONDS
-        if job["priming"] or steps >= job["budget"] or (rated and seconds > job["cap"]):
-            self.finish()
-        if rated and result["reached"]:
+        rated = seconds - self.marks[0][1] > RATE_SECONDS
+        decided = result["reached"] or seconds > job["cap"]
+        if job["priming"] or steps >= job["budget"] or (rated and decided):
             self.finish()
 
     def finish(self) -> None:

@@ -13,7 +13,7 @@ import sys
 import tempfile
 import tomllib
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -136,8 +136,7 @@ def compare(name: str, options: argparse.Namespace) -> str:
         ratio = f"{'' if early.reached else 'over '}{early.seconds / us.seconds:.1f}"
         cells += [us.time, f"{early.name} {early.time}", ratio if us.reached else "lost"]
     else:
-        longer = Row(**ROWS[name] | {"steps": 4 * row.steps})
-        fast, _ = our_rate(longer, FIRST_SEED, "fast")
+        fast, _ = our_rate(replace(row, steps=4 * row.steps), FIRST_SEED, "fast")
         cells[0] += f" (`fast`: {fast:,.0f})"
         cells += [""] * 3
     return f"| `{name}` | {' | '.join(cells)} | {us.megabytes:.0f}, {quick.megabytes:.0f} |"

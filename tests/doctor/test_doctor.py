@@ -53,7 +53,9 @@ def test_the_suggested_setting_is_the_cure(name, cases, trained):
 def test_train_ends_with_serious_findings_and_curves(cases, capsys, monkeypatch):
     monkeypatch.setattr(training, "draw_curves", draw_curves)
     case = cases["no reward"]
-    main(["train", case.game, "--out", "[b]运行", *runs.flags(case.settings)])
+    # From a critic at zero the policy stays uniform, and its greedy play also draws `jitter`.
+    settings = case.settings | {"algo.initial_value": 1}
+    main(["train", case.game, "--out", "[b]运行", *runs.flags(settings)])
     shown = capsys.readouterr().out
     assert "serious: constant-reward" in shown and "--set algo.entropy=0.015" in shown
     picture = np.asarray(Image.open("[b]运行/curves.png").convert("RGB"))
@@ -61,7 +63,7 @@ def test_train_ends_with_serious_findings_and_curves(cases, capsys, monkeypatch)
     monkeypatch.setattr(training, "draw_curves", lambda folder: None)
     for command in ("resume", "doctor"):
         main([command, "[b]运行", "--json"])
-        finding = json.loads(capsys.readouterr().out)["findings"][0]
+        (finding,) = json.loads(capsys.readouterr().out)["findings"]
         assert (finding["id"], finding["set"]) == ("constant-reward", ["algo.entropy=0.015"])
 
 

@@ -78,9 +78,13 @@ def open_outside(
     env = recipe.make()
     if isinstance(env, Game):
         return env
-    if not (jaxmarl.speaks_jaxmarl(env) or gymnax.speaks_gymnax(env)):
+    kind: Factory
+    if jaxmarl.speaks_jaxmarl(env):
+        kind = jaxmarl.JaxMarlGame
+    elif gymnax.speaks_gymnax(env):
+        kind = gymnax.GymnaxGame
+    else:
         return open_host(recipe, env, hosting)
-    kind = jaxmarl.JaxMarlGame if jaxmarl.speaks_jaxmarl(env) else gymnax.GymnaxGame
     try:
         return kind(env, recipe.portable)
     except SparringError:

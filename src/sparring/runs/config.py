@@ -29,8 +29,7 @@ from sparring.runs.tables import Table, section
 from sparring.runs.versions import FORMAT
 
 SECTIONS = ("game", "reward", "algo", "net", "run", "eval", "side", "versions")
-INCIDENTAL = ("run.seed", "run.checkpoint_seconds", "run.ray", "run.workers", "run.worker_seconds")
-"""Runs that differ only in these are samples of one experiment."""
+_INCIDENTAL = ("run.seed", "run.checkpoint_seconds", "run.ray", "run.workers", "run.worker_seconds")
 LEARNER = "learner"
 """In place of an opponent: every side learns."""
 SELF = "self"
@@ -202,3 +201,12 @@ def _learning_sides(spec: GameSpec, run: RunSettings) -> list[SideSpec]:
             "With --against learner, every side learns."
         )
     return [lead, *(side for side in spec.sides if run.opposition == LEARNER and side != lead)]
+
+
+def decisive(table: Table) -> Table:
+    """By dotted keys, the settings on which runs must agree to be samples of one experiment."""
+    return {
+        key: value
+        for key, value in tables.flat(table).items()
+        if key not in _INCIDENTAL and (key == "versions.game" or not key.startswith("versions."))
+    }

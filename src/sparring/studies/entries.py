@@ -12,7 +12,7 @@ from pathlib import Path
 from sparring.analysis.history import History
 from sparring.core.errors import SparringError, blaming
 from sparring.runs import files, stages, tables
-from sparring.runs.config import INCIDENTAL
+from sparring.runs.config import decisive
 from sparring.runs.folder import Folder, as_toml
 from sparring.runs.inputs import SCRIPT
 from sparring.runs.tables import Table
@@ -126,9 +126,8 @@ def _comparable(configs: list[Table]) -> Table:
     """The settings that decide results. A file may have moved: its checksum speaks for it."""
     settings = {}
     for number, config in enumerate(configs, 1):
-        for key, value in tables.flat(config).items():
-            machine = key.startswith("versions.") and key != "versions.game"
-            if not (machine or key in INCIDENTAL or (key == "run.start_from" and number > 1)):
+        for key, value in decisive(config).items():
+            if key != "run.start_from" or number == 1:
                 moves = isinstance(value, str) and Path(value.removeprefix(SCRIPT)).is_absolute()
                 stage = f" in stage {number}" if number < len(configs) else ""
                 settings[key + stage] = Path(value).name if moves else value

@@ -45,19 +45,19 @@ class ParallelCopy:
             for agent in self.env.agents
             if not (terminated.get(agent) or truncated.get(agent))
         ]
-        self._show(observations, infos, [*self.playing, *cut] or [*chosen], cut)
+        # The dead are shown only at a true end, where no critic reads them.
+        shown = [*self.playing, *cut] or [agent for agent in chosen if agent in observations]
+        self._show(observations, infos, shown, cut)
         if self.playing:
             return 0
         return TIMEOUT if cut else TERMINATED
 
     def _show(self, observations: dict, infos: dict, agents: list, cut: Collection[Any]) -> None:
-        """The dead are only among `agents` at a true end, where no critic reads them."""
         playing, shown = set(self.playing), set()
         for agent in agents:
-            if agent in playing or agent in cut or agent in observations:
-                shown.add(slot := self.roster[agent])
-                slot.mark(agent in playing, agent in cut)
-                slot.show(observations[agent], find_mask(observations[agent], infos.get(agent)))
+            shown.add(slot := self.roster[agent])
+            slot.mark(agent in playing, agent in cut)
+            slot.show(observations[agent], find_mask(observations[agent], infos.get(agent)))
         for slot in self.roster.slots.values():
             if slot not in shown:
                 slot.hide()

@@ -14,14 +14,13 @@ import numpy as np
 from sparring.adapters.sources import portable
 from sparring.analysis.history import History
 from sparring.core.errors import SparringError, blaming
-from sparring.runs.config import INCIDENTAL
+from sparring.runs.config import decisive
 from sparring.runs.folder import Folder
-from sparring.runs.tables import Table, flat, section
+from sparring.runs.tables import Table, section
 
 TAG, FAILURE = "study.json", "failure.txt"
 SCORES = ("eval/score", "train/score")
 _OWN_FOLDERS = ("stages", "sides", "checkpoints", "snapshots")
-_INCIDENTAL = (*INCIDENTAL, "eval.seed")
 
 
 @dataclass(frozen=True, eq=False)
@@ -139,8 +138,8 @@ def _without_parent(settings: Table) -> Table:
 def _settings(config: Table) -> Table:
     return {
         key: portable(value) if isinstance(value, str) else value
-        for key, value in flat(config).items()
-        if key not in _INCIDENTAL and (key == "versions.game" or not key.startswith("versions."))
+        for key, value in decisive(config).items()
+        if key != "eval.seed"
     }
 
 
