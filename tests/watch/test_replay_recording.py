@@ -146,6 +146,16 @@ def test_a_damaged_run_gives_what_can_be_read(finished):
         sparring.watch(run)
 
 
+def test_a_damaged_partner_of_the_users_own_algorithm_still_plays():
+    Path("mine.py").write_text("from sparring.learners import ALGORITHMS\nMINE = ALGORITHMS['ppo']")
+    settings = LEARNERS["ppo"].table(run__against="learner")
+    run = sparring.train(duel.Duel, algo="mine.py:MINE", steps=64, out="run", set=settings)
+    (run.path / "sides" / "right" / "policy.safetensors").write_bytes(b"torn")
+    replay = sparring.watch("run", game=duel.Duel, side="right")
+    assert str(Path("sides", "right", "last.safetensors")) in replay.notes[0]
+    assert replay.players[0][0].side == "right"
+
+
 def test_an_unfinished_run_says_so_beside_a_finished_one(finished):
     run = shutil.copytree(finished, Path("done"))
     shutil.copy(run / "last.safetensors", run / "policy.safetensors")

@@ -11,6 +11,7 @@ import numpy as np
 from sparring.analysis.doctor.finding import SERIOUS, WARNING, rounded
 from sparring.analysis.doctor.trend import Trend
 from sparring.analysis.history import History
+from sparring.analysis.salvage import salvage
 from sparring.core.errors import SparringError
 from sparring.runs import presets
 from sparring.runs.config import LEARNER, SELF
@@ -49,7 +50,8 @@ class Case:
 
     def family(self, stem: str) -> dict[str, Trend]:
         """The metrics under `stem`, such as `train/reward/`, by the rest of their names."""
-        names = (name.removeprefix(self.prefix + stem) for name in self._names(stem))
+        whole = self.prefix + stem
+        names = (name.removeprefix(whole) for name in self.history.names if name.startswith(whole))
         return {name: self.trend(stem + name) for name in names}
 
     def setting(self, key: str, default: Any = None) -> Any:
@@ -142,9 +144,6 @@ class Case:
         """The severity of a symptom that a run can live with."""
         return WARNING if self.improved else SERIOUS
 
-    def _names(self, stem: str) -> list[str]:
-        return [name for name in self.history.names if name.startswith(self.prefix + stem)]
-
     @functools.cached_property
     def _flat(self) -> Table:
         return flat(self.config)
@@ -176,18 +175,13 @@ def read_cases(folder: Folder) -> tuple[list[Case], list[str]]:
 
 
 def _read_policy(home: Folder, code: list[Path], missing: list[str]) -> PolicyFile | None:
-    snapshots = map(home.snapshots.at, reversed(home.snapshots.steps()))
-    for path in filter(lambda path: path.is_file(), (home.best, home.last, *snapshots)):
-        try:
-            policy = PolicyFile(path, code=code)
-        except SparringError as error:
-            missing.append(str(error))
-        else:
-            if path != home.best:
-                missing.append(f"{path.name} stands in for {home.best}.")
-            return policy
-    missing.append(f"{home.path} holds no policy that can be read, so no episodes were played.")
-    return None
+    policy, faults = salvage(home, code)
+    missing += faults
+    if policy is None:
+        missing.append(f"{home.path} holds no policy that can be read, so no episodes were played.")
+    elif policy.path != home.best:
+        missing.append(f"{policy.path.name} stands in for {home.best}.")
+    return policy
 
 
 def _remembered(policy: PolicyFile | None) -> Table:

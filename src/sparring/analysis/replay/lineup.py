@@ -1,6 +1,5 @@
 """From the names of players, whose runs may be unfinished or damaged, to what each will play."""
 
-import contextlib
 import dataclasses
 from pathlib import Path
 from typing import NamedTuple
@@ -8,6 +7,7 @@ from typing import NamedTuple
 import jax
 
 from sparring.adapters.sources import Factory
+from sparring.analysis.salvage import salvage
 from sparring.core.data import Tree
 from sparring.core.errors import SparringError
 from sparring.core.specs import GameSpec, SideSpec
@@ -118,7 +118,7 @@ def _salvaged(name: str, notes: list[str]) -> Player:
         player = find_player(name)
     except SparringError:
         homes = (folder, *folder.partners())
-        files = tuple(filter(None, map(_newest_readable, homes)))
+        files = tuple(filter(None, (salvage(home, folder.code())[0] for home in homes)))
         if not files:
             raise
         player = Trained(str(folder.path.resolve()), files, folder)
@@ -137,14 +137,6 @@ def _salvaged(name: str, notes: list[str]) -> Player:
         )
         return dataclasses.replace(player, folder=None)
     return player
-
-
-def _newest_readable(folder: Folder) -> PolicyFile | None:
-    snapshots = map(folder.snapshots.at, reversed(folder.snapshots.steps()))
-    for path in (folder.best, folder.last, *snapshots):
-        with contextlib.suppress(SparringError, OSError):
-            return PolicyFile(path, code=folder.code())
-    return None
 
 
 def _short_names(players: list[Player]) -> list[str]:
