@@ -124,6 +124,24 @@ def test_only_whole_finished_runs_count_and_each_seed_once():
     assert "Out of &lt;memory&gt;." in report.path.read_text("utf-8")
 
 
+def test_a_run_that_diverged_is_left_out_of_its_own_method():
+    seeds("a", [1, 3, math.nan])
+    report = sparring.report("runs")
+    assert column(report, "runs", "method", "seed") == {0: "PPO", 1: "PPO", 2: "PPO"}
+    assert column(report, "scores", "mean") == {"PPO": 2}
+    assert "We left out 1 run with no final score." in Path("runs/report/methods.md").read_text()
+
+
+def test_the_methods_section_names_every_method_that_had_earlier_stages():
+    for algo, stages in {"dqn": 0, "iql": 1, "qmix": 2, "vdn": 1}.items():
+        write(f"runs/{algo}", exact(1), algo=algo)
+        for number in range(1, stages + 1):
+            write(f"runs/{algo}/stages/{number}", exact(1), algo=algo)
+    sparring.report("runs")
+    told = " IQL and VDN began with 1 earlier stage. QMIX began with 2 earlier stages."
+    assert told in Path("runs/report/methods.md").read_text()
+
+
 def test_an_extended_run_has_its_last_test():
     write("runs/a", [*exact(1), {"steps": 3000, "seconds": 30, "test/score": 2}])
     assert column(sparring.report("runs/a"), "scores", "mean") == {"PPO": 2}

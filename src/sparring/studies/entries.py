@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from sparring.analysis.history import History
+from sparring.analysis.report.runs import FAILURE, LABELS
 from sparring.core.errors import SparringError, blaming
 from sparring.runs import files, stages, tables
 from sparring.runs.config import decisive
@@ -18,7 +19,7 @@ from sparring.runs.inputs import SCRIPT
 from sparring.runs.tables import Table
 from sparring.studies.plan import Cell, checksum
 
-LABELS, FAILURE, CHECKSUMS = "study.json", "failure.txt", "checksums.json"
+CHECKSUMS = "checksums.json"
 
 
 @dataclass(frozen=True)

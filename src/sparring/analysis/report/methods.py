@@ -1,6 +1,6 @@
 """The methods section, written from the runs' resolved configs."""
 
-from sparring.analysis.report.groups import differing, split
+from sparring.analysis.report.groups import Group, differing, split
 from sparring.analysis.report.overall import Overall
 from sparring.analysis.report.results import LEVEL, Results
 from sparring.analysis.report.runs import Run
@@ -59,11 +59,16 @@ def _training(results: Results) -> str:
     recipes = split((rest for rest in rests if rest[1]), lambda rest: rest[1])
     for alike in recipes if len(recipes) <= DESCRIBED else []:
         text += f" {listed(label for label, _ in alike)} had {listed(alike[0][1], 20)}."
-    if stages := len({key.split(".")[1] for key in groups[0].settings if key.startswith("stage.")}):
-        text += f" {groups[0].label} began with {counted(stages, 'earlier stage')}."
+    for staged in split(filter(_stages, groups), _stages):
+        earlier = counted(_stages(staged[0]), "earlier stage")
+        text += f" {listed(group.label for group in staged)} began with {earlier}."
     if platform := _STAND_INS.get(groups[0].settings["game.name"].partition("/")[0]):
         text += f" The game is sparring's own, and its scores are not results on {platform}."
     return text + " The table of settings has the rest."
+
+
+def _stages(group: Group) -> int:
+    return len({key.split(".")[1] for key in group.settings if key.startswith("stage.")})
 
 
 def _phrases(settings: Table, varied: list[str]) -> list[str]:

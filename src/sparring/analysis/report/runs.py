@@ -11,14 +11,15 @@ from typing import Literal
 
 import numpy as np
 
-from sparring.adapters.sources import portable
 from sparring.analysis.history import History
 from sparring.core.errors import SparringError, blaming
+from sparring.core.user_code import portable
 from sparring.runs.config import decisive
 from sparring.runs.folder import Folder
 from sparring.runs.tables import Table, section
 
-TAG, FAILURE = "study.json", "failure.txt"
+LABELS, FAILURE = "study.json", "failure.txt"
+"""What a study adds to the folder of a run."""
 SCORES = ("eval/score", "train/score")
 _OWN_FOLDERS = ("stages", "sides", "checkpoints", "snapshots")
 
@@ -63,7 +64,7 @@ def _folders(root: Path) -> Iterator[Path]:
             inside.clear()
             continue
         seen.add(path.resolve())
-        is_run = bool({"metrics.jsonl", TAG} & set(files)) or (
+        is_run = bool({"metrics.jsonl", LABELS} & set(files)) or (
             "config.toml" in files and b"[versions]" in (path / "config.toml").read_bytes()
         )
         skipped = _OWN_FOLDERS if is_run else ()
@@ -80,10 +81,11 @@ def _read(folder: Folder, root: Path) -> Run:
     path = folder.path
     run = Run(path, path.relative_to(root).as_posix() if path != root else path.resolve().name)
     try:
-        if (path / TAG).exists():
-            run = _tagged(run)
+        if (path / LABELS).exists():
+            run = _labelled(run)
         if folder.config.exists() or folder.metrics.exists():
-            run = _measured(_configured(run, folder), folder)
+            run = _configured(run, folder)  # With damaged metrics, it still belongs to its method.
+            run = _measured(run, folder)
         else:
             run = dataclasses.replace(run, reason="It has not started.")
     except SparringError as error:
@@ -94,9 +96,9 @@ def _read(folder: Folder, root: Path) -> Run:
     return run
 
 
-def _tagged(run: Run) -> Run:
-    with blaming(TAG):
-        match json.loads((run.path / TAG).read_bytes()):
+def _labelled(run: Run) -> Run:
+    with blaming(LABELS):
+        match json.loads((run.path / LABELS).read_bytes()):
             case {
                 "format": 1,
                 "game": str(game),
