@@ -1,9 +1,10 @@
 """Keeps a pool busy with runs, and tells one watcher how they all stand."""
 
 import contextlib
+import queue
 import threading
 from collections.abc import Callable, Iterable
-from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
+from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any, TypeVar
 
 import jax
@@ -45,15 +46,19 @@ class Crew:
     def expect(self, total: int, ended: int) -> None:
         self.total, self.ended = total, ended
 
-    def each(self, function: Callable[[T], Any], items: Iterable[T]) -> None:
+    def each(self, function: Callable[[T], Any], items: list[T]) -> None:
         """Call `function` on the items, on as many at a time as the pool has room for."""
+        # `futures.wait` would go through every waiting run at each pulse.
+        done: queue.SimpleQueue[Future] = queue.SimpleQueue()
         with ThreadPoolExecutor(self.pool.size) as threads:
             try:
-                waiting = {threads.submit(function, item) for item in items}
-                while waiting:
-                    done, waiting = wait(waiting, 0.2, FIRST_EXCEPTION)
-                    for future in done:
-                        future.result()
+                for item in items:
+                    threads.submit(function, item).add_done_callback(done.put)
+                left = len(items)
+                while left:
+                    with contextlib.suppress(queue.Empty):
+                        done.get(timeout=0.2).result()
+                        left -= 1
                     self.pulse()
             except BaseException:
                 threads.shutdown(wait=False, cancel_futures=True)
