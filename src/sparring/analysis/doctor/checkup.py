@@ -10,7 +10,7 @@ from sparring.adapters.host.atari import is_atari
 from sparring.adapters.host.batch import HostGame
 from sparring.adapters.host.making import Recipe
 from sparring.adapters.host.workers import Hosting
-from sparring.adapters.sources import Factory, is_outside, portable
+from sparring.adapters.sources import Factory, is_outside
 from sparring.analysis.doctor import soundness
 from sparring.analysis.doctor.contracts import Listener
 from sparring.analysis.doctor.finding import SERIOUS, Diagnosis, Finding, ranked
@@ -18,6 +18,7 @@ from sparring.analysis.doctor.sample import sampling
 from sparring.analysis.doctor.trace import trace
 from sparring.core.errors import SparringError, failure
 from sparring.core.protocols import Game
+from sparring.core.user_code import portable
 from sparring.runs.arena import Arena, open_arena, weighted
 from sparring.runs.tables import Table
 

@@ -26,7 +26,7 @@ def probe(sampler: Sampler, side: SideSpec, repeats: bool) -> Iterator[Finding |
         twin = sampler.play({side: LOCKSTEP})
         yield from _without_effect(sample, twin, side)
         yield _one_episode(twin)
-    paid = np.concatenate([sample.paid(group) for group in side.groups])
+    paid = sample.paid(*side.groups)
     if len(paid) >= ENOUGH and not paid.any():
         yield common.no_reward(WARNING, _rewards(sample, side), {})
 
@@ -85,7 +85,7 @@ def _without_effect(sample: Sample, twin: Sample, side: SideSpec) -> Iterator[Fi
 
 
 def _rewards(sample: Sample, side: SideSpec) -> str:
-    paid = np.concatenate([sample.paid(group) for group in side.groups])
+    paid = sample.paid(*side.groups)
     if np.ptp(paid):
         return f"Over {sample.steps:,} random steps, other actions earned just the same rewards."
     return f"The reward was {figure(paid[0])} on every one of {sample.steps:,} random steps."

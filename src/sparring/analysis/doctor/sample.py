@@ -81,10 +81,11 @@ class Sample:
     def ends(self) -> list[str]:
         return [self.spec.ends[code - 1] for code in self.rows.end[self.rows.end > 0]]
 
-    def paid(self, group: GroupSpec) -> np.ndarray:
+    def paid(self, *groups: GroupSpec) -> np.ndarray:
         """The reward of each step at which a member was in the game."""
-        playing = self.rows.views[group.name].alive[:-1] & (self.rows.end[:-1] == 0)[..., None]
-        return self.rewards[group.name][playing]
+        running, views = (self.rows.end[:-1] == 0)[..., None], self.rows.views
+        paid = [self.rewards[one.name][views[one.name].alive[:-1] & running] for one in groups]
+        return np.concatenate(paid)
 
     def features(self, group: GroupSpec) -> np.ndarray:
         """`[row, copy, agent, feature]`, thinned evenly if there are very many."""

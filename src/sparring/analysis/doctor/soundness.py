@@ -87,7 +87,7 @@ def _limit_as_end(sample: Sample) -> Finding | None:
 
 
 def _reward_scale(arena: Arena, sample: Sample, side: SideSpec) -> Finding | None:
-    most = max(float(np.abs(sample.paid(group)).max(initial=0)) for group in side.groups)
+    most = float(np.abs(sample.paid(*side.groups)).max(initial=0))
     if most == 0 or SMALLEST_REWARD <= most <= LARGEST_REWARD:
         return None
     return Finding(
