@@ -1,5 +1,6 @@
 """A run's metrics, read back."""
 
+import functools
 import json
 import math
 from dataclasses import dataclass
@@ -23,7 +24,7 @@ class History:
         lines = [_parsed(folder.metrics, text) for text in texts if text.strip()]
         return History([line for line in lines if line], lines.count(None))
 
-    @property
+    @functools.cached_property
     def names(self) -> list[str]:
         return list(dict.fromkeys(name for line in self.lines for name in line))
 

@@ -81,6 +81,7 @@ def _shots(
     camera_of = functools.lru_cache(len(players))(lambda reel: camera(reel, box, pixels, view))
     size = camera_of(first)(0).size
 
+    @functools.lru_cache(1)  # A pause is one frame many times.
     def shoot(reels: tuple[Reel, ...], time: int) -> Image.Image:
         panels = [_panel(reel, camera_of(reel), min(time, reel.length), size) for reel in reels]
         return _tiled(panels, min(len(panels), max(math.ceil(len(panels) ** 0.5), 2)))
