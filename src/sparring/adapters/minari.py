@@ -10,7 +10,7 @@ import numpy as np
 
 from sparring.adapters.host import spaces
 from sparring.core.actions import Action
-from sparring.core.errors import SparringError, blaming, extra, failure
+from sparring.core.errors import SparringError, blaming, extra, failing_as
 from sparring.core.nesting import flatten
 from sparring.core.spaces import find_mask
 from sparring.core.specs import GroupSpec, SideSpec
@@ -39,10 +39,8 @@ def batches(path: Path, side: SideSpec) -> list[tuple[int, Callable[[], dict[str
         # Minari would find them by running the code that the dataset names.
         raise SparringError(f"{path} does not state its spaces. Save it again with a newer Minari.")
     library, group = _library(), side.groups[0]
-    try:
+    with failing_as(f"Minari could not open {path}"):
         dataset = library.MinariDataset(path / "data")
-    except Exception as error:
-        raise failure(f"Minari could not open {path}", error) from error
     own = spaces.fields(dataset.observation_space), spaces.action(dataset.action_space)
     if sum(one.size for one in side.groups) > 1 or own != (group.observation, group.action):
         raise SparringError(
@@ -57,12 +55,8 @@ def batches(path: Path, side: SideSpec) -> list[tuple[int, Callable[[], dict[str
 
 
 def _arrays(dataset: Any, numbers: range, group: GroupSpec) -> dict[str, np.ndarray]:
-    try:
+    with failing_as(f"Minari could not read episodes {numbers[0]} to {numbers[-1]}"):
         episodes = list(dataset.iterate_episodes(list(numbers)))
-    except Exception as error:
-        raise failure(
-            f"Minari could not read episodes {numbers[0]} to {numbers[-1]}", error
-        ) from error
     # Observations and infos have a last entry, on which nobody acts.
     parts = {
         f"obs/{field.name}": [field.read(episode.observations)[:-1] for episode in episodes]

@@ -16,7 +16,7 @@ from sparring.adapters.host.making import Factory as Factory
 from sparring.adapters.host.opening import open_host
 from sparring.adapters.host.workers import Hosting
 from sparring.core import user_code
-from sparring.core.errors import SparringError, choose, failure
+from sparring.core.errors import choose, failing_as
 from sparring.core.protocols import Game
 from sparring.core.user_code import portable as portable
 
@@ -85,9 +85,5 @@ def open_outside(
         kind = gymnax.GymnaxGame
     else:
         return open_host(recipe, env, hosting)
-    try:
+    with failing_as(f"{name} failed in its first reset"):
         return kind(env, recipe.portable)
-    except SparringError:
-        raise
-    except Exception as error:
-        raise failure(f"{name} failed in its first reset", error) from error

@@ -54,6 +54,17 @@ def failure(doing: str, error: BaseException) -> SparringError:
 
 
 @contextlib.contextmanager
+def failing_as(doing: str) -> Iterator[None]:
+    """Report an exception in the user's code inside as a `failure`."""
+    try:
+        yield
+    except SparringError:
+        raise
+    except Exception as error:
+        raise failure(doing, error) from error
+
+
+@contextlib.contextmanager
 def blaming(what: str) -> Iterator[None]:
     """Report whatever is found wrong inside as a fault of `what`."""
     try:

@@ -7,7 +7,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from sparring.core.errors import SparringError, choose, failure
+from sparring.core.errors import SparringError, choose, failing_as
 
 
 def names_code(name: str) -> bool:
@@ -31,12 +31,8 @@ def portable(name: str) -> str:
 
 def find(name: str) -> Any:
     file, _, member = pinned(name).rpartition(":")
-    try:
+    with failing_as(f"{file} could not be imported"):
         members = vars(load(Path(file)))
-    except SparringError:
-        raise
-    except Exception as error:
-        raise failure(f"{file} could not be imported", error) from error
     own = [key for key in members if not key.startswith("__")]
     return members[choose(f"name in {file}", member, own)]
 

@@ -22,7 +22,7 @@ from sparring.adapters.host.workers import Hosting, WorkerBatch
 from sparring.core.actions import Discrete
 from sparring.core.child import cores
 from sparring.core.data import Reads, Row
-from sparring.core.errors import SparringError, failure, notice
+from sparring.core.errors import SparringError, failing_as, notice
 from sparring.core.protocols import HostBatch
 from sparring.core.seeds import Purpose
 from sparring.core.specs import GameSpec, GroupSpec
@@ -36,12 +36,8 @@ TIMED_SECONDS = 0.03
 
 def open_host(recipe: Recipe, env: Any, hosting: Hosting) -> HostGame:
     """`env` is a first copy, which is used up."""
-    try:
+    with failing_as(f"{recipe.name} failed in its first reset"):
         make, adapter, spec = _inspect(recipe, env)
-    except SparringError:
-        raise
-    except Exception as error:
-        raise failure(f"{recipe.name} failed in its first reset", error) from error
     close(env)
     if adapter in (ParallelCopy, TurnCopy):
         spec = _with_sides(spec, recipe.sides, functools.partial(SerialBatch, spec, make, adapter))
