@@ -81,7 +81,8 @@ def blaming(what: str) -> Iterator[None]:
         reason = str(error)
     else:
         return
-    raise SparringError(f"Cannot use {what}: {reason.rstrip('.')}.")
+    stop = "" if reason.endswith("?") else "."
+    raise SparringError(f"Cannot use {what}: {reason.rstrip('.')}{stop}")
 
 
 def extra(module: str, purpose: str, packages: str) -> ModuleType:

@@ -76,6 +76,26 @@ def test_a_bad_file_is_named(tmp_path, content):
         maps.load(str(path))
 
 
+@pytest.mark.parametrize(
+    ("text", "reason"),
+    [
+        pytest.param("limit = " + "[" * 5000, "it is nested too deeply.", id="deep"),
+        pytest.param("limit = " + "1" * 5000, "Exceeds the limit", id="digits"),
+        pytest.param(" " * 1_000_001, "it is over the limit of 1,000,000 bytes.", id="large"),
+    ],
+)
+def test_a_file_beyond_the_parsers_limits_is_refused(tmp_path, text, reason):
+    (tmp_path / "bad.toml").write_text(text)
+    with pytest.raises(SparringError, match=re.escape(f"bad.toml: {reason}")):
+        maps.load(str(tmp_path / "bad.toml"))
+
+
+def test_a_suggestion_ends_in_its_question_mark(tmp_path):
+    (tmp_path / "bad.toml").write_text("limt = 5")
+    with pytest.raises(SparringError, match=r"Did you mean 'limit'\?$"):
+        maps.load(str(tmp_path / "bad.toml"))
+
+
 def test_a_file_may_be_in_any_letter_case(tmp_path):
     text = 'Allies = [{unit = "MARINE", at = [3, 3]}]\nenemies = [{UNIT = "Tank", at = [9, 9]}]\n'
     (tmp_path / "a.toml").write_text(text + 'units.tank = {base = "Zealot"}')

@@ -113,7 +113,7 @@ def _read(file: Path) -> list[Any]:
 
 def _frame(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> Any:
     with blaming(member.filename), archive.open(member) as stream:
-        return documents.parse(stream.read(member.file_size))
+        return json.loads(stream.read(member.file_size).decode("utf-8-sig"))
 
 
 def _played(frame: Table, side: int) -> list[int]:

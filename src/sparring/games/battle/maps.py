@@ -4,14 +4,14 @@ import tomllib
 from dataclasses import fields
 from functools import cache
 from importlib import resources
-from pathlib import Path
 from typing import Any, TypeVar
 
-from sparring.core.errors import SparringError, choose, unknown
+from sparring.core.errors import SparringError, blaming, choose, unknown
 from sparring.games.battle.arena import RANDOM, Arena
 from sparring.games.battle.schema import MAX_KINDS, MAX_SIDE, MAX_TEAM, MapFile, Squad, Unit
 from sparring.games.battle.starts import formation
 from sparring.games.battle.terrain import CELLS, OPEN, Terrain
+from sparring.games.reading import read_text
 
 MAX_BYTES = 1_000_000
 
@@ -26,13 +26,8 @@ def load(source: str) -> Arena:
     """The arena of a built-in map's name or a TOML file's path."""
     if not source.lower().endswith(".toml"):
         return build(_data("maps")[choose("map", source, names())])
-    try:
-        path = Path(source).expanduser()
-        if path.stat().st_size > MAX_BYTES:
-            raise SparringError(f"A map file may hold at most {MAX_BYTES:,} bytes.")
-        return build(tomllib.loads(path.read_text(encoding="utf-8-sig").lower()))
-    except (OSError, UnicodeDecodeError, tomllib.TOMLDecodeError, SparringError) as error:
-        raise SparringError(f"Cannot use the map {source}: {error}") from None
+    with blaming(f"the map {source}"):
+        return build(tomllib.loads(read_text(source, MAX_BYTES).lower()))
 
 
 def build(table: dict[str, Any]) -> Arena:

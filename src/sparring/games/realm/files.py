@@ -2,14 +2,13 @@
 
 import json
 import math
-from collections.abc import Callable
-from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import yaml
 
 from sparring.core.errors import SparringError, blaming
+from sparring.games.reading import read_text
 from sparring.games.realm.options import MAX_SIDE, SITES
 
 CELL = 500
@@ -20,7 +19,6 @@ MAX_MAP_BYTES = 16_000_000
 MAX_SITES_BYTES = 64_000
 FREE, BLOCKED = ".GS", "@OTW"
 
-T = TypeVar("T")
 Sites = dict[int, tuple[int, int]]
 """The cell `(x, z)` of each site, by id."""
 
@@ -35,20 +33,15 @@ def read_grid(source: str) -> np.ndarray:
             f"game.map cannot be {source!r}: give default, random, a Kaiwu .json file or a "
             "MovingAI .map file."
         )
-    return _read("map", source, MAX_MAP_BYTES, _movingai if is_movingai(source) else _kaiwu)
+    parse = _movingai if is_movingai(source) else _kaiwu
+    with blaming(f"the map {source}"):
+        return parse(read_text(source, MAX_MAP_BYTES))
 
 
 def read_sites(source: str) -> Sites:
-    return _read("site table", source, MAX_SITES_BYTES, _sites)
-
-
-def _read(kind: str, source: str, limit: int, parse: Callable[[str], T]) -> T:
-    with blaming(f"the {kind} {source}"):
-        path = Path(source).expanduser()
-        if path.stat().st_size > limit:
-            raise SparringError(f"it is over the limit of {limit:,} bytes")
+    with blaming(f"the site table {source}"):
         try:
-            return parse(path.read_text(encoding="utf-8-sig"))
+            return _sites(read_text(source, MAX_SITES_BYTES))
         except yaml.YAMLError as error:
             reason = str(error).replace('in "<unicode string>",', "at")
             raise SparringError(" ".join(reason.split())) from error

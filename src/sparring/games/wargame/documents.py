@@ -8,23 +8,17 @@ from typing import Any
 import numpy as np
 
 from sparring.core.errors import SparringError
+from sparring.games.reading import read_text
 
 MAX_BYTES = 32_000_000
 
 
 def read(source: str | Path) -> Any:
-    path = Path(source).expanduser()
-    if path.suffix.lower() != ".json":
-        pickled = path.suffix.lower() in (".pickle", ".pkl")
+    if (suffix := Path(source).suffix.lower()) != ".json":
+        pickled = suffix in (".pickle", ".pkl")
         hint = ". A pickle is never opened: move costs come from basic.json" * pickled
         raise SparringError(f"it is not a .json file{hint}")
-    if path.stat().st_size > MAX_BYTES:
-        raise SparringError(f"it is over the limit of {MAX_BYTES:,} bytes")
-    return parse(path.read_bytes())
-
-
-def parse(data: bytes) -> Any:
-    return json.loads(data.decode("utf-8-sig"))
+    return json.loads(read_text(source, MAX_BYTES))
 
 
 def entry(table: Any, key: str, place: str, default: Any = None) -> Any:
