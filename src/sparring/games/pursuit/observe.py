@@ -90,28 +90,32 @@ def _heard(own: Bodies, messages: Float[Array, "agent word"]) -> list[Array]:
 def _neighbours(options: Options, own: Bodies, others: Bodies, visible: Array) -> list[Array]:
     """The nearest opponent in sight, then the nearest team-mates."""
     opponent = nearest(jnp.where(visible, distances(own, others), jnp.inf), 1)
-    seen = _relative(options, own, others, opponent)[:, 0]
+    seen = _relative(options, own, *_motion_of(others, opponent))[:, 0]
     offset, velocity, present = seen[:, :2], seen[:, 2:4], seen[:, 4]
-    mates = _relative(options, own, own, _nearest_mates(own))
+    mates = _relative(options, own, *_motion_of(own, _nearest_mates(own)))
     return [unit(offset), length(offset), velocity, present, mates]
 
 
 def _everyone(options: Options, own: Bodies, others: Bodies, visible: Array) -> list[Array]:
     """Every opponent in order, then every team-mate, starting with the next after oneself."""
-    count, eye = len(own.alive), np.eye(len(others.alive), dtype=bool)
-    opponents = jnp.broadcast_to(eye & visible[:, None], (count, *eye.shape))
+    count = len(own.alive)
     following = (np.arange(count)[:, None] + np.arange(1, count)) % count
-    mates = (following[..., None] == np.arange(count)) & own.alive
-    return [_relative(options, own, others, opponents), _relative(options, own, own, mates)]
+    mates = (part[following] for part in (own.position, own.velocity, own.alive))
+    opponents = _relative(options, own, others.position, others.velocity, visible)
+    return [opponents, _relative(options, own, *mates)]
+
+
+def _motion_of(bodies: Bodies, picks: Bool[Array, "agent pick other"]) -> tuple[Array, ...]:
+    return picked(picks, bodies.position), picked(picks, bodies.velocity), picks.any(-1)
 
 
 def _relative(
-    options: Options, own: Bodies, those: Bodies, picks: Array
-) -> Float[Array, "agent pick 5"]:
-    """The offset and relative velocity of each pick, and 1; all zeros for an empty pick."""
-    offset = (picked(picks, those.position) - own.position[:, None]) / options.size
-    velocity = (picked(picks, those.velocity) - own.velocity[:, None]) / (2 * _top_speed(options))
-    present = picks.any(-1, keepdims=True)
+    options: Options, own: Bodies, position: Array, velocity: Array, present: Array
+) -> Float[Array, "agent other 5"]:
+    """The offset and relative velocity of each other, and 1; all zeros for one not `present`."""
+    offset = (position - own.position[:, None]) / options.size
+    velocity = (velocity - own.velocity[:, None]) / (2 * _top_speed(options))
+    present = jnp.broadcast_to(present, offset.shape[:2])[..., None]
     return jnp.concatenate([offset * present, velocity * present, present], -1)
 
 
