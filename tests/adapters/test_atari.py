@@ -117,6 +117,17 @@ def test_screens_and_stacks_become_the_frame_that_was_trained_on():
         plain.step(6)
 
 
+def test_the_screen_follows_a_second_episode_with_the_same_seed():
+    plain, screens = atari.open_game(PONG, {}).make(), []
+    for action in (2, 3, 2):
+        plain.reset(seed=3)
+        for _ in range(10):
+            plain.step(action)
+        screens.append(plain.render())
+    assert (screens[0] != screens[1]).any()
+    assert (screens[0] == screens[2]).all()
+
+
 def test_the_paper_preset_is_the_nature_cnn():
     run = config.resolve(PONG, {"run": {"preset": "paper"}})
     assert run.net.recipe_for(run.side.groups[0].observation) == (

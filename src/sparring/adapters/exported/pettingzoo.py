@@ -49,13 +49,14 @@ class PettingZooGame(ParallelEnv):
             {group.name: [actions.get(a) for a in group.agents] for group in self.match.groups}
         )
         played, self.agents = self.agents, self._playing()
-        reported = [agent for agent in self.members if agent in played or agent in self.agents]
+        playing, present = set(self.agents), {*played, *self.agents}
+        reported = [agent for agent in self.members if agent in present]
         rewards, terminated, truncated = {}, {}, {}
         for agent in reported:
             group, member = self.members[agent]
             rewards[agent] = float(paid[group.name][member])
             truncated[agent] = bool(self.match.row.cut[group.name][member])
-            terminated[agent] = agent not in self.agents and not truncated[agent]
+            terminated[agent] = agent not in playing and not truncated[agent]
         observations, infos = self._present(reported)
         return observations, rewards, terminated, truncated, infos
 

@@ -56,25 +56,21 @@ class SmacGame:
         return reward, end is not None, info
 
     def get_obs(self) -> list[np.ndarray]:
-        (obs,) = self.match.row.views[self.group.name].obs.values()
-        return list(obs.reshape(self.n_agents, -1).copy())
+        return [self.get_obs_agent(agent) for agent in range(self.n_agents)]
 
     def get_obs_agent(self, agent_id: int) -> np.ndarray:
-        return self.get_obs()[agent_id]
+        (obs,) = self.match.row.views[self.group.name].obs.values()
+        return obs[agent_id].flatten()
 
     def get_state(self) -> np.ndarray:
         return np.array(self.match.row.state).ravel()
 
     def get_avail_actions(self) -> list[list[int]]:
-        mask = self.match.row.views[self.group.name].mask
-        return (
-            (np.ones((self.n_agents, self.n_actions)) if mask is None else mask)
-            .astype(int)
-            .tolist()
-        )
+        return [self.get_avail_agent_actions(agent) for agent in range(self.n_agents)]
 
     def get_avail_agent_actions(self, agent_id: int) -> list[int]:
-        return self.get_avail_actions()[agent_id]
+        mask = self.match.row.views[self.group.name].mask
+        return [1] * self.n_actions if mask is None else mask[agent_id].astype(int).tolist()
 
     def get_obs_size(self) -> int:
         return self.group.observation[0].width

@@ -98,6 +98,8 @@ class Console(gymnasium.Env):
         super().reset(seed=seed)
         self.episode = int(self.np_random.integers(2**31)) if seed is None else seed % 2**31
         self.played = []
+        if self.twin is not None:
+            self.twin.episode = None
         frames, _ = self.emulator.reset(seed=self.episode)
         return frames.reshape(self.options.shape), {}
 
@@ -125,7 +127,7 @@ class Console(gymnasium.Env):
             whole = {"img_height": SCREEN[0], "img_width": SCREEN[1], "grayscale": False}
             self.twin = Console(self.name, dataclasses.replace(self.options, **whole))  # type: ignore[arg-type]
         twin = self.twin
-        if twin.episode != self.episode or twin.played != self.played[: len(twin.played)]:
+        if twin.episode is None:
             self.screen = twin.reset(seed=self.episode)[0]
         for action in self.played[len(twin.played) :]:
             self.screen = twin.step(action)[0]

@@ -37,9 +37,9 @@ class ParallelCopy:
         for agent, reward in rewards.items():
             if slot := self.roster.slots.get(str(agent)):
                 slot.reward[:] = reward
-        cut = [
+        cut = {
             agent for agent in self.playing if truncated.get(agent) and not terminated.get(agent)
-        ]
+        }
         self.playing = [
             agent
             for agent in self.env.agents
