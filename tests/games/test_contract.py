@@ -69,3 +69,11 @@ def test_a_masked_out_action_is_replaced_and_reported():
     stopped, *_, info = env.step([1, 1, 4])
     assert "replaced" not in info
     assert (obs == stopped).all()
+
+
+def test_a_team_needs_one_action_for_each_agent():
+    env = sparring.make_gymnasium("battle/3m")
+    env.reset(seed=0)
+    for action in (1, [1, 1], [1, 1, 1, 1]):
+        with pytest.raises(sparring.SparringError, match="step takes 3 actions"):
+            env.step(action)
