@@ -14,6 +14,8 @@ from sparring.core.data import Tree
 BLUE, RED, GREEN, GOLD, VIOLET = "#0072b2", "#d55e00", "#009e73", "#e69f00", "#8e5bb5"
 INK, WHITE, FOG = "#1d2530", "#ffffff", "#1c305866"
 GROUND, GRID, WALL = "#f6f4ee", "#e6e2d7", "#566170"
+CROSS = np.array([[-1, -1], [1, 1], [0, 0], [-1, 1], [1, -1]])
+"""The points of a line that marks the dead."""
 NOMINAL = 800
 """Line widths are pixels in a picture whose longer side has this many."""
 Box = tuple[float, float, float, float]

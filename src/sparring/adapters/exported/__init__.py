@@ -1,1 +1,1 @@
-"""Compiled games behind the Gymnasium and PettingZoo interfaces."""
+"""Compiled games behind the interfaces of Gymnasium, PettingZoo and SMAC."""

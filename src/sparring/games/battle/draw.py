@@ -13,7 +13,6 @@ MOVES = ("no-op", "stop", "move north", "move south", "move east", "move west")
 SHIELD, CLIFFS = "#56b4e9", "#c9bfa8"
 _PARTS = 24
 _CLOCKWISE = np.tile(shapes.ring(_PARTS, 1)[:, ::-1], (2, 1))
-_CROSS = np.array([[-1, -1], [1, 1], [0, 0], [-1, 1], [1, -1]])
 
 
 def scenery(arena: Arena, world: World) -> Scenery:
@@ -46,7 +45,7 @@ def draw(arena: Arena, world: World, before: World | None) -> list[Shape]:
     seen[ours] = True
     colours = [BLUE] * arena.ally_count + [RED] * arena.enemy_count
     drawn = [
-        shapes.line(place[slot] + 0.5 * radius * _CROSS, faded(colours[slot], 0.5), 2)
+        shapes.line(place[slot] + 0.5 * radius * shapes.CROSS, faded(colours[slot], 0.5), 2)
         for slot, radius in enumerate(stats["radius"])
         if not alive[slot]
     ]

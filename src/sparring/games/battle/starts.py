@@ -24,7 +24,7 @@ _GOLDEN_ANGLE = np.pi * (3 - np.sqrt(5))
 
 def reset(arena: Arena, key: PRNGKeyArray) -> World:
     count = len(arena.kinds)
-    # One draw serves everything, since the engine pays for a reset at every step.
+    # One draw serves everything, since a batch computes the starts of all its copies at once.
     width = 2 if arena.start == "fixed" and DRAWN not in arena.kinds else 4
     noise = jax.random.uniform(key, (width, count + 6 * (arena.start != "fixed")))
     kind = _draw_kinds(arena, noise[2, :count]) if DRAWN in arena.kinds else np.array(arena.kinds)

@@ -11,7 +11,6 @@ from sparring.games.pursuit.rules import EVADERS, PURSUERS, Bodies, World
 COLOURS = {PURSUERS: BLUE, EVADERS: RED}
 WAYS = ("east", "north", "west", "south", "north-east", "north-west", "south-west", "south-east")
 _DART = np.array([1.3, -0.9 + 0.85j, -0.45, -0.9 - 0.85j])
-_CROSS = np.array([[-1, -1], [1, 1], [0, 0], [-1, 1], [1, -1]])
 
 
 def scenery(options: Options, spec: GameSpec) -> Scenery:
@@ -57,7 +56,7 @@ def _agent(options: Options, side: str, team: Bodies, index: int, hidden: str) -
     if not team.alive[index]:
         return [
             shapes.circle(at, 1.2 * size, fill=colour, stroke=WHITE, width=2, body=True, **own),
-            shapes.line(at + 0.5 * size * _CROSS, WHITE, 2.5, **own),
+            shapes.line(at + 0.5 * size * shapes.CROSS, WHITE, 2.5, **own),
         ]
     drawn = []
     if side == PURSUERS:
