@@ -43,6 +43,9 @@ def test_each_copy_meets_one_member_and_the_oldest_makes_way():
     assert play(pool) == [0, 0, 0, 1, 1]
     assert play(pool.refreshed(always(2), 0.4)) == [0, 0, 0, 2, 2]
     assert play(pool.refreshed(always(2), 0.6)) == [2, 2, 2, 1, 1]
+    # Every member plays, also where the copies cannot be shared out evenly.
+    uneven = Pool.of(always(0), "left", 4).refreshed(always(1), 0.3).refreshed(always(2), 0.4)
+    assert play(uneven) == [0, 0, 0, 1, 2]
 
 
 def test_the_opponent_learns_along_and_the_policy_plays_either_side(run):

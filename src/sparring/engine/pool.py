@@ -1,6 +1,5 @@
 """Self-play's opponent: the learner's earlier selves."""
 
-import math
 from typing import ClassVar, Self
 
 import equinox as eqx
@@ -38,14 +37,14 @@ class Pool(eqx.Module):
 
     def __call__(self, memory: Tree, view: View, key: PRNGKeyArray) -> tuple[Array, Tree, Tree]:
         copies = len(view.acts)
-        share = math.ceil(copies / self.size)
-        dealt = take(
-            (memory, view), np.arange(self.size * share).reshape(self.size, share) % copies
-        )
+        owner = np.arange(copies) * self.size // copies
+        starts = np.searchsorted(owner, np.arange(self.size))
+        # Shares differ by one copy at most. The shorter are padded, and the padding is dropped.
+        dealt = take((memory, view), (starts[:, None] + np.arange(np.sum(owner == 0))) % copies)
         played = jax.vmap(lambda member, *its: member(*its)[:2])(
             self.members, *dealt, jax.random.split(key, self.size)
         )
-        action, memory = jax.tree.map(lambda x: x.reshape(-1, *x.shape[2:])[:copies], played)
+        action, memory = take(played, (owner, np.arange(copies) - starts[owner]))
         return action, memory, {}
 
     def greedy(self) -> Self:
