@@ -50,6 +50,17 @@ def test_held_out_episodes_are_never_learned():
     assert (runs.metrics(run, "algo/accuracy")[-1], run.test.details["held_out_accuracy"]) == (1, 0)
 
 
+def test_a_clones_settings_stack_as_dataset_file_and_overrides():
+    np.savez("logs.npz", **echoes())
+    Path("a.toml").write_text("run.minutes = 9")
+    run = sparring.clone("logs.npz", game=envs.Echo, config="a.toml", set=SMALL | {"run.steps": 1})
+    assert runs.metrics(run, "progress")[-1] == 1
+    Path("dataset.json").write_text('{"game": "realm", "options": {"max_step": 50}}')
+    Path("kaiwu.toml").write_text("env_conf.max_step = 0")
+    with pytest.raises(sparring.SparringError, match=r"game\.max_step cannot be 0"):
+        sparring.clone(".", config="kaiwu.toml")
+
+
 def test_a_recurrent_clone_remembers_across_chunks():
     np.savez("logs.npz", **echoes(length=5))
     settings = SMALL | {"net.memory": "gru", "algo.sequence": 6}

@@ -22,7 +22,7 @@ from sparring.learners import CLONE
 from sparring.nets.acting import reads_of
 from sparring.runs import tables
 from sparring.runs.arena import identify
-from sparring.runs.config import pop_name
+from sparring.runs.config import adopted, pop_name, stack
 from sparring.runs.datasets.sources import Dataset, Origin
 from sparring.runs.datasets.writing import DatasetWriter
 from sparring.runs.fixture import arrange, refuse_code
@@ -117,8 +117,8 @@ def clone(
     """
     source = Dataset(os.fspath(dataset))
     origin, wishes = source.origin, tables.nest(set)
-    asked = tables.merge(read_settings(Path(config).expanduser()) if config else {}, wishes)
-    game = game or pop_name(tables.section(asked, "game"))
+    from_file = read_settings(Path(config).expanduser()) if config else {}
+    game = game or pop_name(tables.section(tables.merge(from_file, wishes), "game"))
     if game is None:
         if origin.game is None:
             raise SparringError(f"{source.path} does not say which game it is of. Give --game.")
@@ -142,7 +142,7 @@ def clone(
         side=side,
         against=against,
         seed=seed,
-        set=tables.merge(home, asked, lessons),
+        set=stack(*adopted(game, (home, from_file, wishes, lessons))),
         out=out,
         watcher=watch,
         spent=spent,
