@@ -12,6 +12,7 @@ from sparring.adapters.exported.match import Match
 from sparring.adapters.miaosuan.saved import demonstration
 from sparring.games.wargame import Options, documents, make
 from sparring.miaosuan import BLUE, RED, REFEREE, Agent, TrainEnv
+from sparring.runs import assembly, config, policy_file
 from sparring.runs.datasets.sources import Dataset
 
 GAME = make(Options())
@@ -76,6 +77,21 @@ def test_a_policy_that_reads_views_gives_only_legal_orders():
         map=kit.write("map.json", kit.basic()), scenario=kit.write("plan.json", kit.scenario())
     )
     assert play(env, "script:tactician", "random")[REFEREE]["scores"]["red_win"] > 0
+
+
+def test_a_router_is_shown_the_planes_that_only_its_later_skill_reads():
+    planes = config.resolve("wargame", {"game": {"planes": True}, "run": {"copies": 1}})
+    kept = assembly.build_trainer(planes, None).kept()[planes.side.name]
+    policy_file.save(Path("planes.safetensors"), kept, assembly.policy_header(planes, planes))
+    Path("router.toml").write_text(
+        'skill = [{player = "pretrained:wargame"}, '
+        '{player = "planes.safetensors", when = {signal = "step", below = 5}}]'
+    )
+    env, agent = TrainEnv(), Agent("router.toml")
+    state = env.setup()
+    agent.setup(env.agent_info(RED))
+    heard = env.step(agent.step(state[RED]))[0][REFEREE]["actions"]
+    assert ["error" in order for order in heard] == [False] * 3
 
 
 def test_a_side_sees_only_spotted_enemies_and_not_their_paths():

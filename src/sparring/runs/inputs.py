@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from sparring.core.errors import SparringError
-from sparring.runs.players import Routed, Trained, find_player
+from sparring.runs.players import find_player
 from sparring.runs.tables import Table
 
 MAX_PARCEL_BYTES = 2**28
@@ -43,10 +43,7 @@ class Named(NamedTuple):
         own = {self.path} if self.path.is_file() else set()
         if self.key not in _PLAYERS:
             return own
-        player = find_player(self.full)
-        players = player.skills if isinstance(player, Routed) else (player,)
-        policies = (file for one in players if isinstance(one, Trained) for file in one.files)
-        return own | {policy.path.resolve() for policy in policies}
+        return own | {policy.path.resolve() for policy in find_player(self.full).files}
 
 
 def anchored(table: Table, home: Path) -> Table:

@@ -4,6 +4,7 @@ import logging
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import ClassVar
 
 from sparring.adapters.sources import Playable
 from sparring.core import user_code
@@ -27,6 +28,7 @@ class Scripted:
     """`random`, `script:NAME`, or the user's own `script:FILE.py:FUNCTION`."""
 
     script: str
+    files: ClassVar[tuple[PolicyFile, ...]] = ()
 
     @property
     def name(self) -> str:
@@ -83,6 +85,10 @@ class Routed:
     name: str
     file: RouterFile
     skills: tuple[Trained, ...]
+
+    @property
+    def files(self) -> tuple[PolicyFile, ...]:
+        return tuple(file for skill in self.skills for file in skill.files)
 
     def sides(self, game: Playable) -> list[SideSpec]:
         return self.skills[0].sides(game)[:1]

@@ -25,7 +25,7 @@ from sparring.games.wargame.scenarios import LAST_ID
 from sparring.maths.keys import derive
 from sparring.maths.trees import take
 from sparring.nets.acting import act, blank_memory, greedy
-from sparring.runs.players import Player, Routed, Scripted, find_player
+from sparring.runs.players import find_player
 
 
 class Agent:
@@ -49,7 +49,8 @@ class Agent:
             self._seat = documents.whole(info, "seat", "it", 0, LAST_ID)
             self._side = documents.whole(info, "faction", "it", RED, BLUE)
         self._theatre = setting.theatre(*tables)
-        self._game = Wargame(self._theatre.board, _reads_planes(self._player))
+        groups = (group for file in self._player.files for group in file.header.groups)
+        self._game = Wargame(self._theatre.board, any(PLANES in one.observation for one in groups))
         policies = self._player.seat(self._game, self._game.spec.sides[self._side])
         self._policies = policies if self._sample else greedy(policies)
         self._memory = blank_memory(self._policies, 1)
@@ -84,13 +85,6 @@ class Agent:
             return order | {"type": orders.CHANGE_STATE, "target_state": CONCEALED}
         there = NEIGHBOURS[world.pieces.hex[self._side, piece], action]
         return order | {"type": orders.MOVE, "move_path": [int(self._theatre.window.ids(there))]}
-
-
-def _reads_planes(player: Player) -> bool:
-    if isinstance(player, Scripted):
-        return False
-    trained = player.skills[0] if isinstance(player, Routed) else player
-    return any(PLANES in group.observation for group in trained.file().header.groups)
 
 
 @jax.jit
