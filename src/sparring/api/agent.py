@@ -1,6 +1,5 @@
 """`load`, and the agent that it gives."""
 
-import os
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -10,8 +9,7 @@ from sparring.adapters.host import crowd
 from sparring.adapters.host.atari import is_atari
 from sparring.adapters.host.console import as_frame
 from sparring.adapters.sources import Factory
-from sparring.api.arguments import plain_file_errors
-from sparring.api.evaluating import PlayerName
+from sparring.api.arguments import PlayerName, plain_file_errors
 from sparring.core.actions import Compound, flat_mask, has_move
 from sparring.core.data import View
 from sparring.core.errors import SparringError, unknown
@@ -98,7 +96,7 @@ def load(
     seed: int = 0,
 ) -> Agent:
     """A player as an agent, greedy unless `sample`. A trained one needs no `game`."""
-    found = find_player(os.fspath(player))
+    found = find_player(player)
     team = line_up(found, game, side)
     if any(policy.omniscient for policy in team.policies.values()):
         raise SparringError(

@@ -7,7 +7,10 @@ from pathlib import Path
 from typing import Any, TextIO
 
 from sparring.core.errors import SparringError
+from sparring.runs import tables
 from sparring.runs.tables import Table
+
+PlayerName = str | os.PathLike[str]
 
 
 def given(**sections: dict[str, Any]) -> Table:
@@ -18,7 +21,12 @@ def given(**sections: dict[str, Any]) -> Table:
     }
 
 
-def named(player: Any) -> str | None:
+def eval_wishes(overrides: tables.Overrides, **settings: Any) -> Table:
+    """The overrides, under the keyword arguments that are `eval.*` settings."""
+    return tables.merge(tables.nest(overrides), given(eval=settings))
+
+
+def named(player: PlayerName | None) -> str | None:
     """A player given as a name, a path or a `Run`, as a name."""
     return None if player is None else os.fspath(player)
 

@@ -7,8 +7,13 @@ from pathlib import Path
 
 from sparring.adapters.sources import Factory
 from sparring.analysis.standings import Pairing, Standings
-from sparring.api.arguments import given, new_file, plain_file_errors, write_new
-from sparring.api.evaluating import PlayerName
+from sparring.api.arguments import (
+    PlayerName,
+    eval_wishes,
+    new_file,
+    plain_file_errors,
+    write_new,
+)
 from sparring.core.data import Reads
 from sparring.core.errors import SparringError
 from sparring.core.ranges import Whole
@@ -39,9 +44,8 @@ def tournament(
     """
     file = new_file(out)
     entrants = _entrants(players, tables.checked(Whole, snapshots, "--snapshots"))
-    asked = {"episodes": episodes, "seed": seed, "sample": sample}
     host = min(entrants.values(), key=lambda player: isinstance(player, Scripted))
-    venue = open_venue(host, game, tables.merge(tables.nest(set), given(eval=asked)))
+    venue = open_venue(host, game, eval_wishes(set, episodes=episodes, seed=seed, sample=sample))
     spec, settings = venue.arena.game.spec, venue.settings
     if len(spec.sides) > 2:
         raise SparringError(f"A tournament takes one or two sides, and {spec.name} has more.")

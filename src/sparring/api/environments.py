@@ -1,6 +1,5 @@
 """Compiled games as other libraries' environments."""
 
-import os
 from typing import Any
 
 from sparring.adapters.exported.gymnasium import GymnasiumGame
@@ -9,7 +8,7 @@ from sparring.adapters.exported.pettingzoo import PettingZooGame
 from sparring.adapters.exported.smac import SmacGame
 from sparring.adapters.host.batch import HostGame
 from sparring.adapters.sources import Factory
-from sparring.api.evaluating import PlayerName
+from sparring.api.arguments import PlayerName
 from sparring.core.errors import SparringError, choose
 from sparring.nets.acting import greedy
 from sparring.runs import tables
@@ -74,6 +73,6 @@ def _match(
         )
     if against == LEARNER:
         return Match(arena.game, {}, arena.weights)
-    player = None if against is None else find_player(os.fspath(against))
+    player = None if against is None else find_player(against)
     rivals = opponents(arena.game, arena.game.spec.side(side), player)
     return Match(arena.game, greedy(rivals), arena.weights)

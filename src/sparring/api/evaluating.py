@@ -1,12 +1,18 @@
 """`evaluate`."""
 
 import contextlib
-import os
 from pathlib import Path
 
 from sparring.adapters.sources import Factory
 from sparring.analysis.joint_values import joint_values
-from sparring.api.arguments import given, named, new_file, plain_file_errors, write_new
+from sparring.api.arguments import (
+    PlayerName,
+    eval_wishes,
+    named,
+    new_file,
+    plain_file_errors,
+    write_new,
+)
 from sparring.core.seeds import Purpose
 from sparring.engine.evaluation import Evaluation
 from sparring.games.matrix.game import TEAM, Matrix
@@ -15,8 +21,6 @@ from sparring.nets.chooser import Chooser
 from sparring.runs import tables
 from sparring.runs.fixture import arrange
 from sparring.runs.players import Routed, Trained, find_player
-
-PlayerName = str | os.PathLike[str]
 
 
 @plain_file_errors()
@@ -37,9 +41,8 @@ def evaluate(
     Play is greedy unless `sample`. `out` names a new CSV file with a line for each episode.
     """
     file = new_file(out)
-    asked = {"against": named(against), "episodes": episodes, "seed": seed, "sample": sample}
-    wishes = tables.merge(tables.nest(set), given(eval=asked))
-    found = find_player(os.fspath(player))
+    wishes = eval_wishes(set, against=named(against), episodes=episodes, seed=seed, sample=sample)
+    found = find_player(player)
     fixture = arrange(found, game, side, wishes)
     arena, settings, policies = fixture.venue.arena, fixture.venue.settings, fixture.policies
     evaluator = fixture.venue.evaluator(fixture.side, reads_of(policies))

@@ -6,8 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from sparring.adapters.sources import Factory
-from sparring.api.arguments import new_file, plain_file_errors
-from sparring.api.evaluating import PlayerName
+from sparring.api.arguments import PlayerName, new_file, plain_file_errors
 from sparring.core.errors import SparringError, extra
 from sparring.runs import files
 from sparring.runs.fixture import line_up
@@ -51,7 +50,7 @@ def export(
     """
     if (file := new_file(out)) is None or file.suffix.lower() != ".onnx":
         raise SparringError(f"--out must be a file that ends in .onnx, not {os.fspath(out)!r}.")
-    if isinstance(found := find_player(os.fspath(player)), Scripted):
+    if isinstance(found := find_player(player), Scripted):
         raise SparringError(
             f"{found.name} has no network to export. To give it one, `sparring record` it and "
             "`sparring clone` the dataset."

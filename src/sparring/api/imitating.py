@@ -10,8 +10,14 @@ from typing import Any
 import jax
 
 from sparring.adapters.sources import Factory, portable
-from sparring.api.arguments import given, named, new_file, plain_file_errors
-from sparring.api.evaluating import PlayerName
+from sparring.api.arguments import (
+    PlayerName,
+    eval_wishes,
+    given,
+    named,
+    new_file,
+    plain_file_errors,
+)
 from sparring.api.training import Run, train
 from sparring.core.data import Reads
 from sparring.core.errors import SparringError
@@ -67,11 +73,9 @@ def record(
     """Write a player's episodes to the new folder `out`. No score uses their seeds."""
     if (path := new_file(out)) is None:
         raise SparringError("Name the new folder for the dataset, with --out.")
-    asked = {"against": named(against), "episodes": episodes, "seed": seed, "sample": sample}
-    found = find_player(os.fspath(player))
-    fixture = arrange(
-        found, game, side, tables.merge(tables.nest(set), given(eval=asked)), judged=False
-    )
+    wishes = eval_wishes(set, against=named(against), episodes=episodes, seed=seed, sample=sample)
+    found = find_player(player)
+    fixture = arrange(found, game, side, wishes, judged=False)
     arena, settings, own = fixture.venue.arena, fixture.venue.settings, fixture.side
     spec = arena.game.spec
     reads = reads_of(fixture.policies) | Reads(frozenset(group.name for group in own.groups))
@@ -79,12 +83,11 @@ def record(
     most = WAVE_BYTES // (size * (settings.max_steps or spec.limit or DEFAULT_CAP))
     evaluator = fixture.venue.evaluator(own, reads, max(most, 1))
     origin = Origin(
-        1,
-        portable(arena.name),
-        spec.version,
-        arena.portable_options,
-        own.name,
-        Path(found.name).name,
+        game=portable(arena.name),
+        game_version=spec.version,
+        options=arena.portable_options,
+        side=own.name,
+        player=Path(found.name).name,
     )
     with contextlib.closing(evaluator.collector):
         keep = DatasetWriter(path, own, origin).add

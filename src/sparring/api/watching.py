@@ -11,8 +11,13 @@ from sparring.analysis.replay import figure, page, video
 from sparring.analysis.replay.lineup import line_up
 from sparring.analysis.replay.recording import record
 from sparring.analysis.replay.reel import Reel
-from sparring.api.arguments import given, named, new_file, plain_file_errors
-from sparring.api.evaluating import PlayerName
+from sparring.api.arguments import (
+    PlayerName,
+    eval_wishes,
+    named,
+    new_file,
+    plain_file_errors,
+)
 from sparring.core.errors import SparringError
 from sparring.runs import files, tables
 
@@ -92,10 +97,8 @@ def watch(
     if not 1 <= len(players) <= MAX_PLAYERS:
         raise SparringError(f"Name 1 to {MAX_PLAYERS} players to watch.")
     kind = PAGE if out is None else _target(out)[1]
-    asked = {"against": named(against), "episodes": episodes, "seed": seed, "sample": sample}
-    wishes = tables.merge(
-        {"eval": {"episodes": EPISODES[kind]}}, tables.nest(set), given(eval=asked)
-    )
+    wishes = eval_wishes(set, against=named(against), episodes=episodes, seed=seed, sample=sample)
+    wishes = tables.merge({"eval": {"episodes": EPISODES[kind]}}, wishes)
     entries, notes = line_up([os.fspath(player) for player in players], game, side, wishes)
     venue = entries[0].fixture.venue
     _check_size(kind, len(players), venue.settings.episodes)

@@ -1,6 +1,7 @@
 """From the name of a player to its policies."""
 
 import logging
+import os
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -104,8 +105,8 @@ class Routed:
 Player = Scripted | Trained | Routed
 
 
-def find_player(name: str | Path) -> Player:
-    text = str(name)
+def find_player(name: str | os.PathLike[str]) -> Player:
+    text = os.fspath(name)
     if text.lower() == "random" or text.lower().startswith("script:"):
         script = text.partition(":")[2] or text
         return Scripted(

@@ -1,6 +1,5 @@
 """`Agent`: any player, with the methods of the platform's agents."""
 
-import os
 from collections.abc import Mapping
 from typing import Any
 
@@ -10,8 +9,7 @@ import numpy as np
 from sparring.adapters.miaosuan import frames, orders, setting
 from sparring.adapters.miaosuan.frames import BLUE, CONCEALED, RED
 from sparring.adapters.miaosuan.setting import Table
-from sparring.api.arguments import plain_file_errors
-from sparring.api.evaluating import PlayerName
+from sparring.api.arguments import PlayerName, plain_file_errors
 from sparring.core.data import Tree
 from sparring.core.errors import SparringError, blaming
 from sparring.core.protocols import Policy
@@ -37,7 +35,7 @@ class Agent:
         self, player: PlayerName = "script:tactician", *, sample: bool = False, seed: int = 0
     ) -> None:
         with plain_file_errors():
-            self._player = find_player(os.fspath(player))
+            self._player = find_player(player)
         self._sample, self._seed, self._calls = sample, seed, 0
         self.reset()
 
