@@ -68,6 +68,11 @@ def test_predict_plays_the_episodes_that_evaluation_plays():
     assert lengths == run.test.played.length.tolist()
 
 
+def test_a_script_that_reads_the_whole_state_cannot_be_loaded():
+    with pytest.raises(SparringError, match="script:flee reads the game's whole state"):
+        sparring.load("script:flee", game="pursuit")
+
+
 def test_predict_refuses_what_it_cannot_use():
     agent = sparring.load("random", game=envs.Masked)
     for obs, mask, message in [
