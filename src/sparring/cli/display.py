@@ -41,11 +41,15 @@ def output(as_json: bool) -> Iterator[Callable[[Result, Layout], None]]:
             console(stderr=False).print(layout(result))
 
 
+def bars(screen: Console) -> Progress:
+    columns = BarColumn(20), TaskProgressColumn(), TextColumn("{task.description}", markup=False)
+    return Progress(*columns, console=screen, transient=True, refresh_per_second=4)
+
+
 @contextlib.contextmanager
 def progress() -> Iterator[Callable[[Result], None]]:
     screen, latest, printed = console(stderr=True), {}, -PLAIN_SECONDS
-    columns = BarColumn(20), TaskProgressColumn(), TextColumn("{task.description}", markup=False)
-    bar = Progress(*columns, console=screen, transient=True, refresh_per_second=4)
+    bar = bars(screen)
     task = bar.add_task("starting", total=1)
 
     def watch(line: Result) -> None:

@@ -1,4 +1,4 @@
-"""The commands. Their docstrings are the help text."""
+"""The commands. Their docstrings are the help text, but for the options that they share."""
 
 from cyclopts import App, Parameter
 

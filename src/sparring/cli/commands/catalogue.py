@@ -5,14 +5,11 @@ from rich.console import Group
 import sparring
 from sparring.cli import display
 from sparring.cli.display import Result, figure, pairs
+from sparring.cli.options import Json
 
 
-def catalogue(*, json: bool = False) -> None:
-    """List the games, their scripts, the algorithms and the pretrained policies.
-
-    Args:
-        json: Print the result as one JSON object.
-    """
+def catalogue(*, json: Json = False) -> None:
+    """List the games, their scripts, the algorithms and the pretrained policies."""
     with display.output(json) as show:
         show(sparring.list(), _layout)
 

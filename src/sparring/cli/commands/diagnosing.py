@@ -5,33 +5,31 @@ from rich.text import Text
 
 import sparring
 from sparring.cli import display
-from sparring.cli.options import Settings, passed
+from sparring.cli.options import Json, Settings, passed
 from sparring.core.shell import command_line
 
 COLOURS = {"serious": "red", "warning": "yellow", "note": "cyan"}
 
 
-def doctor(run: str, *, game: str | None = None, json: bool = False) -> None:
+def doctor(run: str, *, game: str | None = None, json: Json = False) -> None:
     """Say why a run failed, and what to try.
 
     Args:
         run: The run folder. It may be unfinished or damaged, and is left as it is.
         game: Where the run's own environment is now, as FILE.py:FUNCTION.
-        json: Print the result as one JSON object.
     """
     options = passed(locals())
     with display.output(json) as show:
         show(sparring.doctor(**options).to_dict(), _run_diagnosis)
 
 
-def check(game: str, *, set: Settings = None, trace: bool = False, json: bool = False) -> None:
+def check(game: str, *, set: Settings = None, trace: bool = False, json: Json = False) -> None:
     """Play a game at random, and report what would spoil training.
 
     Args:
         game: A built-in game, gym:ID, FILE.py:FUNCTION, or another kind that `list` shows.
         set: One game or reward setting, as KEY=VALUE. Repeat it for more.
         trace: Show each step of the first episode: observations, actions and reward terms.
-        json: Print the result as one JSON object.
     """
     options = passed(locals())
     with display.output(json) as show:

@@ -2,7 +2,7 @@
 
 import sparring
 from sparring.cli import display
-from sparring.cli.options import Settings, passed
+from sparring.cli.options import Against, Json, PlaySettings, Sample, passed
 
 
 def evaluate(
@@ -10,13 +10,13 @@ def evaluate(
     *,
     game: str | None = None,
     side: str | None = None,
-    against: str | None = None,
+    against: Against = None,
     episodes: float | None = None,
     seed: int | None = None,
-    sample: bool | None = None,
-    set: Settings = None,
+    sample: Sample = None,
+    set: PlaySettings = None,
     out: str | None = None,
-    json: bool = False,
+    json: Json = False,
 ) -> None:
     """Score a player on fresh episodes.
 
@@ -24,13 +24,9 @@ def evaluate(
         player: A run folder, RUN@STEP, a policy or router file, script:NAME or random.
         game: The game. Left out, the one that the player was trained on.
         side: The side that the player takes.
-        against: The player of the other side.
         episodes: How many episodes to play.
         seed: Picks the episodes. No run trains on any of them.
-        sample: Sample actions rather than take the likeliest.
-        set: One game, reward or eval setting, as KEY=VALUE. Repeat it for more.
         out: A new CSV file, with a line for each episode.
-        json: Print the result as one JSON object.
     """
     options = passed(locals())
     with display.output(json) as show:
@@ -43,10 +39,10 @@ def tournament(
     snapshots: float | None = None,
     episodes: float | None = None,
     seed: int | None = None,
-    sample: bool | None = None,
-    set: Settings = None,
+    sample: Sample = None,
+    set: PlaySettings = None,
     out: str | None = None,
-    json: bool = False,
+    json: Json = False,
 ) -> None:
     """Play every player against every other.
 
@@ -56,10 +52,7 @@ def tournament(
         snapshots: Add this many earlier policies of each run.
         episodes: How many episodes each pairing plays.
         seed: Picks the episodes. No run trains on any of them.
-        sample: Sample actions rather than take the likeliest.
-        set: One game, reward or eval setting, as KEY=VALUE. Repeat it for more.
         out: A new CSV file, with a line for each pairing.
-        json: Print the result as one JSON object.
     """
     options = passed(locals())
     with display.output(json) as show:

@@ -4,7 +4,7 @@ from rich.table import Table
 
 import sparring
 from sparring.cli import display
-from sparring.cli.options import passed
+from sparring.cli.options import Json, passed
 
 
 def export(
@@ -13,7 +13,7 @@ def export(
     out: str,
     game: str | None = None,
     side: str | None = None,
-    json: bool = False,
+    json: Json = False,
 ) -> None:
     """Write a policy as an ONNX file, which runs without sparring.
 
@@ -22,7 +22,6 @@ def export(
         out: A new .onnx file.
         game: The game whose agents it is to play. Left out, those that it was trained with.
         side: The side to export, where several learned.
-        json: Print the result as one JSON object.
     """
     options = passed(locals())
     with display.output(json) as show:

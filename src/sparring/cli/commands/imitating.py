@@ -4,7 +4,7 @@ import time
 
 import sparring
 from sparring.cli import STARTED, display
-from sparring.cli.options import Settings, passed
+from sparring.cli.options import Against, Json, PlaySettings, Sample, Settings, passed
 
 
 def record(
@@ -13,12 +13,12 @@ def record(
     out: str,
     game: str | None = None,
     side: str | None = None,
-    against: str | None = None,
+    against: Against = None,
     episodes: float | None = None,
     seed: int | None = None,
-    sample: bool | None = None,
-    set: Settings = None,
-    json: bool = False,
+    sample: Sample = None,
+    set: PlaySettings = None,
+    json: Json = False,
 ) -> None:
     """Write a player's episodes as a dataset.
 
@@ -27,12 +27,8 @@ def record(
         out: A new folder for the dataset.
         game: The game. Left out, the one that the player was trained on.
         side: The side that the player takes.
-        against: The player of the other side.
         episodes: How many episodes to play.
         seed: Picks the episodes. No score is reported on any of them.
-        sample: Sample actions rather than take the likeliest.
-        set: One game, reward or eval setting, as KEY=VALUE. Repeat it for more.
-        json: Print the result as one JSON object.
     """
     options = passed(locals())
     with display.output(json) as show:
@@ -52,7 +48,7 @@ def clone(
     config: str | None = None,
     set: Settings = None,
     out: str | None = None,
-    json: bool = False,
+    json: Json = False,
 ) -> None:
     """Train an agent to do as a dataset does.
 
@@ -68,7 +64,6 @@ def clone(
         config: A TOML file of settings.
         set: One setting, as KEY=VALUE. Repeat it for more.
         out: The run folder. Left out, a new one under runs/.
-        json: Print the result as one JSON object.
     """
     options = passed(locals())
     with display.output(json) as show, display.progress() as watcher:

@@ -4,13 +4,13 @@ import contextlib
 from collections.abc import Callable, Iterator
 
 from rich.console import Group
-from rich.progress import BarColumn, Progress, TaskID, TaskProgressColumn, TextColumn
+from rich.progress import TaskID
 from rich.table import Table
 
 import sparring
 from sparring.cli import display
 from sparring.cli.display import Result, figure
-from sparring.cli.options import passed
+from sparring.cli.options import Json, passed
 
 
 def study(
@@ -20,7 +20,7 @@ def study(
     ray: str | None = None,
     workers: int | None = None,
     allow_edits: bool = False,
-    json: bool = False,
+    json: Json = False,
 ) -> None:
     """Train every game, algorithm, variant and seed of a file, and report on them.
 
@@ -32,7 +32,6 @@ def study(
         ray: Run on a Ray cluster at HOST:PORT, or on a private instance with local.
         workers: How many runs go at once. Left out, what the cores and the memory allow.
         allow_edits: Go on although the game's files have changed since earlier runs.
-        json: Print the result as one JSON object.
     """
     options = passed(locals())
     with display.output(json) as show, _progress() as watcher:
@@ -49,7 +48,7 @@ def sweep(
     ray: str | None = None,
     workers: int | None = None,
     allow_edits: bool = False,
-    json: bool = False,
+    json: Json = False,
 ) -> None:
     """Search for the best settings, and train the winner again on new seeds.
 
@@ -61,7 +60,6 @@ def sweep(
         ray: Run on a Ray cluster at HOST:PORT, or on a private instance with local.
         workers: How many runs go at once. Left out, what the cores and the memory allow.
         allow_edits: Go on although the game's files have changed since earlier runs.
-        json: Print the result as one JSON object.
     """
     options = passed(locals())
     with display.output(json) as show, _progress() as watcher:
@@ -75,8 +73,7 @@ def sweep(
 def _progress() -> Iterator[Callable[[Result], None]]:
     """A bar for the whole and one for each run under way, below a line for each that has ended."""
     screen = display.console(stderr=True)
-    columns = BarColumn(20), TaskProgressColumn(), TextColumn("{task.description}", markup=False)
-    bars = Progress(*columns, console=screen, transient=True, refresh_per_second=2)
+    bars = display.bars(screen)
     whole, running = bars.add_task("checking", total=1), dict[str, TaskID]()
 
     def watch(news: Result) -> None:

@@ -9,7 +9,7 @@ from rich.console import Group
 import sparring
 from sparring.cli import STARTED, display
 from sparring.cli.commands.diagnosing import findings
-from sparring.cli.options import Settings, passed
+from sparring.cli.options import Json, Settings, passed
 from sparring.core.shell import command_line
 
 
@@ -28,7 +28,7 @@ def train(
     config: str | None = None,
     set: Settings = None,
     out: str | None = None,
-    json: bool = False,
+    json: Json = False,
 ) -> None:
     """Train an agent.
 
@@ -47,7 +47,6 @@ def train(
         config: A TOML file of settings.
         set: One setting, as KEY=VALUE. Repeat it for more.
         out: The run folder. Left out, a new one under runs/.
-        json: Print the result as one JSON object.
     """
     options = passed(locals())
     with display.output(json) as show, display.progress() as watcher:
@@ -61,7 +60,7 @@ def resume(
     steps: float | None = None,
     minutes: float | None = None,
     game: str | None = None,
-    json: bool = False,
+    json: Json = False,
 ) -> None:
     """Go on with a run from its latest checkpoint.
 
@@ -70,7 +69,6 @@ def resume(
         steps: A new total of steps for the run.
         minutes: Train for this many more minutes.
         game: Where the run's own environment is now, as FILE.py:FUNCTION.
-        json: Print the result as one JSON object.
     """
     options = passed(locals())
     with display.output(json) as show, display.progress() as watcher:

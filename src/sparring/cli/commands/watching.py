@@ -10,21 +10,21 @@ from rich.table import Table
 
 import sparring
 from sparring.cli import display
-from sparring.cli.options import Settings, passed
+from sparring.cli.options import Against, Json, PlaySettings, Sample, passed
 
 
 def watch(
     *players: str,
     game: str | None = None,
     side: str | None = None,
-    against: str | None = None,
+    against: Against = None,
     episodes: float | None = None,
     seed: int | None = None,
-    sample: bool | None = None,
+    sample: Sample = None,
     fog: str | None = None,
-    set: Settings = None,
+    set: PlaySettings = None,
     out: str | None = None,
-    json: bool = False,
+    json: Json = False,
 ) -> None:
     """See a player's episodes, and why it acts as it does.
 
@@ -32,14 +32,10 @@ def watch(
         players: Runs, RUN@STEP, policy or router files, script:NAME or random, side by side.
         game: The game. Left out, the one that the players were trained on.
         side: The side that the players take.
-        against: The player of the other side.
         episodes: How many to show. Left out, 3 in a page and 1 otherwise.
         seed: Picks the episodes. They are the first that eval plays with this seed.
-        sample: Sample actions rather than take the likeliest.
         fog: Show only what this side sees.
-        set: One game, reward or eval setting, as KEY=VALUE. Repeat it for more.
         out: A new .html, .gif, .mp4 or .png file. Left out, a new page opens in your browser.
-        json: Print the result as one JSON object.
     """
     options = passed(locals())
     options.setdefault("out", _fresh_page())
