@@ -11,7 +11,7 @@ import pytest
 
 import sparring
 from sparring.analysis.doctor import sample
-from sparring.api import competing, studying, training  # noqa: F401  (before anything is patched)
+from sparring.api import competing, imitating, studying, training  # noqa: F401  (before patching)
 from sparring.cli import main
 from sparring.cli.commands import app
 from sparring.runs import config, fixture
