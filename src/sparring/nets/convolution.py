@@ -130,7 +130,9 @@ def _encode(stack: list[Convolution], pictures: Array) -> Float[Array, "count fe
         return block(pictures)
     size = math.ceil(count / blocks)
     padded = jnp.pad(pictures, [(0, blocks * size - count), (0, 0), (0, 0), (0, 0)])
-    features = jax.lax.map(jax.checkpoint(block), padded.reshape(blocks, size, *pictures.shape[1:]))
+    # Patches are many times the size of the products, so the gradient cuts them again.
+    frugal = jax.checkpoint(block, policy=jax.checkpoint_policies.dots_saveable, prevent_cse=False)
+    features = jax.lax.map(frugal, padded.reshape(blocks, size, *pictures.shape[1:]))
     return features.reshape(blocks * size, -1)[:count]
 
 

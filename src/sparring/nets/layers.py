@@ -44,10 +44,12 @@ class GRU(eqx.Module):
     recur: Dense
 
     def __call__(self, hidden: Array, projected: Array) -> Array:
-        reset_x, keep_x, new_x = jnp.split(projected, 3, -1)
-        reset_h, keep_h, new_h = jnp.split(self.recur(hidden), 3, -1)
-        new = jnp.tanh(new_x + jax.nn.sigmoid(reset_x + reset_h) * new_h)
-        return new + jax.nn.sigmoid(keep_x + keep_h) * (hidden - new)
+        gates_x, new_x = jnp.split(projected, [2 * hidden.shape[-1]], -1)
+        gates_h, new_h = jnp.split(self.recur(hidden), [2 * hidden.shape[-1]], -1)
+        # Given a sigmoid for each gate, XLA fuses one into the tanh and vectorises neither.
+        reset, keep = jnp.split(jax.nn.sigmoid(gates_x + gates_h), 2, -1)
+        new = jnp.tanh(new_x + reset * new_h)
+        return new + keep * (hidden - new)
 
 
 def layer_norm(x: Array) -> Array:
