@@ -9,7 +9,7 @@ from kit.broken import Walk
 from PIL import Image
 
 import sparring
-from sparring.analysis.doctor import record
+from sparring.analysis.doctor import symptoms
 from sparring.analysis.doctor.case import read_cases
 from sparring.api import training
 from sparring.api.training import draw_curves
@@ -124,7 +124,7 @@ def invented(game, settings, line):
     steps = [{"steps": n * 10**5, "seconds": n, "episodes": 1000 * n} for n in range(1, 51)]
     lines = [own | line(own["seconds"] / 50) for own in steps]
     folder.metrics.write_text("".join(json.dumps(one) + "\n" for one in lines))
-    return record.examine(read_cases(folder)[0])
+    return symptoms.examine(read_cases(folder)[0])
 
 
 def test_a_co_trained_side_is_named_and_given_its_own_algorithms_settings():

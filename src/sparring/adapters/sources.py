@@ -18,7 +18,6 @@ from sparring.adapters.host.workers import Hosting
 from sparring.core import user_code
 from sparring.core.errors import choose, failing_as
 from sparring.core.protocols import Game
-from sparring.core.user_code import portable as portable
 
 Playable = Game | HostGame
 

@@ -3,7 +3,7 @@
 import os
 
 from sparring.adapters.sources import Factory
-from sparring.analysis.doctor import fresh, record
+from sparring.analysis.doctor import fresh, symptoms
 from sparring.analysis.doctor.case import read_cases
 from sparring.analysis.doctor.checkup import Checkup
 from sparring.analysis.doctor.finding import Diagnosis, ranked
@@ -34,7 +34,7 @@ def doctor(run: str | os.PathLike[str], *, game: str | Factory | None = None) ->
         earlier = doctor(begun[-1].path, game=game)
         earlier.missing.insert(0, f"The last stage has not begun, so this is {begun[-1].path}.")
         return earlier
-    findings, played = record.examine(cases), 0
+    findings, played = symptoms.examine(cases), 0
     for case in cases:
         if case.policy is None:
             continue

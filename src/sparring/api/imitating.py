@@ -9,7 +9,7 @@ from typing import Any
 
 import jax
 
-from sparring.adapters.sources import Factory, portable
+from sparring.adapters.sources import Factory
 from sparring.api.arguments import (
     PlayerName,
     eval_wishes,
@@ -23,6 +23,7 @@ from sparring.core.data import Reads
 from sparring.core.errors import SparringError
 from sparring.core.rows import blank_row
 from sparring.core.seeds import Purpose
+from sparring.core.user_code import portable
 from sparring.engine.evaluation import DEFAULT_CAP, Evaluation
 from sparring.learners import CLONE
 from sparring.nets.acting import reads_of

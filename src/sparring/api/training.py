@@ -10,16 +10,17 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from sparring.adapters.sources import Factory, portable
-from sparring.analysis.doctor import record
+from sparring.adapters.sources import Factory
+from sparring.analysis.doctor import symptoms
 from sparring.analysis.doctor.case import read_cases
 from sparring.analysis.doctor.finding import SERIOUS, Finding, ranked
 from sparring.analysis.history import History
 from sparring.api import interrupts
-from sparring.api.arguments import given, named, plain_file_errors
-from sparring.api.evaluating import PlayerName, evaluate
+from sparring.api.arguments import PlayerName, given, named, plain_file_errors
+from sparring.api.evaluating import evaluate
 from sparring.core.errors import SparringError
 from sparring.core.shell import command_line
+from sparring.core.user_code import portable
 from sparring.engine.evaluation import Evaluation
 from sparring.engine.stopwatch import Stopwatch
 from sparring.runs import stages, tables
@@ -205,7 +206,7 @@ def _sit(
 
         tests = session.run(folder, clock, pulse, watch)
     draw_curves(folder)
-    findings = ranked(record.examine(read_cases(folder)[0]))
+    findings = ranked(symptoms.examine(read_cases(folder)[0]))
     serious = [finding for finding in findings if finding.severity == SERIOUS]
     config, steps = session.config, session.position.steps
     others = (f"{role.side.name}: {role.recipe}" for role in config.partners)

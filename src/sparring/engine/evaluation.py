@@ -1,5 +1,6 @@
 """Plays a fixed set of episodes and scores them."""
 
+import copy
 import csv
 import dataclasses
 import math
@@ -11,18 +12,24 @@ from typing import Any, TextIO
 import numpy as np
 
 from sparring.adapters.sources import Playable
+from sparring.core.child import cores
 from sparring.core.data import Chunk, Reads, Row
 from sparring.core.protocols import Policy
 from sparring.core.rows import Weights
 from sparring.core.seeds import Purpose, episode_seeds
 from sparring.core.specs import GameSpec, SideSpec
-from sparring.engine.collect import open_collector
+from sparring.engine.collect import Collector, open_collector
+from sparring.engine.compiled import CompiledCollector
 from sparring.engine.episodes import Episodes, Ledger
+from sparring.engine.lanes import in_lanes
+from sparring.engine.plain_script import PlainScript
 from sparring.maths.intervals import mean_interval, rate_interval
 from sparring.maths.trees import take
 
 DEFAULT_CAP = 10_000
 """The steps after which an episode is given up, where a game states no limit of its own."""
+MAX_LANES = 4
+"""The most waves at once. Each holds a chunk in memory."""
 Keeper = Callable[[list[Chunk], np.ndarray], None]
 """Is given the chunks of each wave, and the lengths of its episodes."""
 
@@ -123,35 +130,43 @@ class Evaluator:
         keep: Keeper | None = None,
     ) -> Evaluation:
         """Once `late`, no new wave starts, so there may be fewer episodes than were asked for."""
-        seeds = episode_seeds(purpose, seed, np.arange(episodes))
-        waves: list[Episodes] = []
-        for start in range(0, episodes, self.collector.copies):
-            if waves and late():
-                break
-            waves.append(
-                self._wave(policies, seeds[start : start + self.collector.copies], pulse, keep)
-            )
-        played = Episodes.join(waves)
+        seeds, copies = episode_seeds(purpose, seed, np.arange(episodes)), self.collector.copies
+        starts = range(0, episodes, copies)
+        lanes = 1 if keep else min(self._lanes(policies), len(starts))
+
+        def wave(start: int, pulse: Callable[[], None]) -> Episodes | None:
+            if start and late():
+                return None
+            collector = copy.copy(self.collector) if lanes > 1 else self.collector
+            return self._wave(collector, policies, seeds[start : start + copies], pulse, keep)
+
+        played = Episodes.join(in_lanes(wave, starts, lanes, pulse))
         spec = dataclasses.replace(self.spec, facts=self.spec.facts + self.noted)
         return Evaluation(spec, self.side, seeds[: len(played.end)], played)
 
+    def _lanes(self, policies: Mapping[str, Policy]) -> int:
+        """The waves to play at once. A user's Python is only ever called by one of them."""
+        scripted = any(isinstance(policy, PlainScript) for policy in policies.values())
+        compiled = isinstance(self.collector, CompiledCollector) and not scripted
+        return min(len(cores()), MAX_LANES) if compiled else 1
+
     def _wave(
         self,
+        collector: Collector,
         policies: Mapping[str, Policy],
         seeds: np.ndarray,
         pulse: Callable[[], None],
         keep: Keeper | None,
     ) -> Episodes:
-        copies = self.collector.copies
-        padded = np.pad(seeds, (0, copies - len(seeds)), constant_values=-1)
-        self.collector.restart(policies, padded, once=True)
-        ledger = Ledger(self.spec, self.side, self.weights, copies)
+        padded = np.pad(seeds, (0, collector.copies - len(seeds)), constant_values=-1)
+        collector.restart(policies, padded, once=True)
+        ledger = Ledger(self.spec, self.side, self.weights, collector.copies)
         running = padded >= 0
         parts: list[Episodes] = []
         chunks: list[Chunk] = []
         while running.any():
             draw = np.array([seeds[0], len(parts)], np.int32)
-            rows = self._rows(chunk := self.collector.collect(policies, draw, pulse))
+            rows = self._rows(chunk := collector.collect(policies, draw, pulse))
             chunks += [chunk] if keep else []
             over = (np.asarray(rows.end)[1:] > 0) | (np.asarray(rows.time)[1:] >= self.cap)
             parts.append(ledger.record(rows, running & over & (over.cumsum(0) == 1)))

@@ -1,5 +1,6 @@
 """Evaluates a run as it trains, and picks its best policy."""
 
+import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Annotated, Any
@@ -10,12 +11,14 @@ from sparring.core.protocols import Policy
 from sparring.core.ranges import Count, Seed
 from sparring.core.seeds import Purpose
 from sparring.engine.evaluation import Evaluation, Evaluator
-from sparring.engine.position import Pick, Position
+from sparring.engine.position import Budget, Pick, Position
 from sparring.engine.trainer import Kept
 from sparring.nets.acting import greedy
 
 Policies = Mapping[str, Policy]
 EpisodeCount = Annotated[int, Interval(ge=1, le=10_000_000)]
+GAP, EAGER_GAP = 8, 3
+"""The steps trained for each step of a periodic evaluation, without and with a score to stop at."""
 
 
 @dataclass(frozen=True)
@@ -73,13 +76,31 @@ class Judge:
                 self._crown(last, ours, position)
         return self._play(self.best, episodes, Purpose.TESTING, deadline(1))
 
+    def first_review(self, budget: Budget) -> int:
+        """Straight away, unless an untrained policy's episodes would take much of the run."""
+        if every := self.settings.every:
+            return every
+        if self.stop_at is not None or budget.timed or not self.evaluator.collector.exact:
+            return 1
+        fifth = math.ceil(budget.amount / 5)
+        return fifth if self._gap(self.evaluator.cap) > fifth else 1
+
     def next_review(self, steps: int, result: Evaluation) -> int:
         """Counted in steps and not in seconds, so that a run repeats exactly."""
         if every := self.settings.every:
             return (steps // every + 1) * every
-        cost = min(result.episodes, self.settings.periodic_episodes) * result.mean_length
-        cheap = self.evaluator.collector.exact or self.stop_at is not None
-        return steps + max(steps // 10, round(cost) * (3 if cheap else 8))
+        played = min(result.episodes, self.settings.periodic_episodes) * result.mean_length
+        if self.stop_at is not None:
+            gap = round(played) * EAGER_GAP
+        elif self.evaluator.collector.exact:
+            gap = self._gap(int(result.played.length.max()))
+        else:
+            gap = round(played) * GAP
+        return steps + max(steps // 10, gap)
+
+    def _gap(self, longest: int) -> int:
+        """In a compiled game, every copy plays on until the longest episode is over."""
+        return GAP * max(self.evaluator.collector.copies, self.settings.periodic_episodes) * longest
 
     def _play(
         self, ours: Kept, episodes: int, purpose: Purpose, late: Callable[[], bool] = bool

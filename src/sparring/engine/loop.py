@@ -160,8 +160,10 @@ class Loop:
 
     def _save(self) -> None:
         self._log()
-        state = whole_state(self.trainer, self.judges)
-        self.recorder.checkpoint(state, self.trainer.kept(), self.position)
+        last = self.trainer.kept()
+        for side in last.keys() - self.position.picks.keys():
+            self.recorder.best(side, last[side], self.position.steps)  # None is better yet.
+        self.recorder.checkpoint(whole_state(self.trainer, self.judges), last, self.position)
         self.saved = self.clock.seconds()
 
 

@@ -5,11 +5,12 @@ import math
 import numpy as np
 
 from sparring.adapters.host.batch import MAX_COPIES, HostGame
-from sparring.adapters.sources import Playable, portable
+from sparring.adapters.sources import Playable
 from sparring.core.data import Reads
 from sparring.core.errors import SparringError
 from sparring.core.protocols import Learner, Policy
 from sparring.core.rows import Weights
+from sparring.core.user_code import portable
 from sparring.engine.collect import open_collector
 from sparring.engine.evaluation import Evaluator
 from sparring.engine.hooks import Shaping

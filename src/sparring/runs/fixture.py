@@ -10,6 +10,7 @@ from sparring.core.data import Reads
 from sparring.core.errors import SparringError, choose
 from sparring.core.protocols import Policy
 from sparring.core.specs import GroupSpec, SideSpec, side_among
+from sparring.core.user_code import portable
 from sparring.engine.evaluation import Evaluator
 from sparring.engine.judge import EvalSettings
 from sparring.nets.acting import greedy
@@ -104,7 +105,7 @@ def line_up(player: Player, game: str | Factory | None, side: str | None) -> Lin
         header = file.header
         return LineUp(header.game, header.side, header.groups, file.policies(header.groups))
     fixture = arrange(player, game, side, {"eval": {"sample": True}})
-    own, name = fixture.side, sources.portable(fixture.venue.arena.name)
+    own, name = fixture.side, portable(fixture.venue.arena.name)
     return LineUp(
         name, own.name, own.groups, {g.name: fixture.policies[g.name] for g in own.groups}
     )
@@ -133,7 +134,7 @@ def _home(player: Player, game: str | Factory | None) -> tuple[str, Factory | No
     return (
         name,
         factory,
-        home if sources.portable(name).lower() == sources.portable(stored).lower() else {},
+        home if portable(name).lower() == portable(stored).lower() else {},
     )
 
 

@@ -1,11 +1,9 @@
 """One sitting of a run, from its start or from its latest checkpoint."""
 
 import contextlib
-import dataclasses
 import logging
 from collections.abc import Callable
 
-from sparring.core import user_code
 from sparring.core.errors import SparringError
 from sparring.engine.evaluation import Evaluation
 from sparring.engine.hooks import Hook
@@ -19,19 +17,8 @@ from sparring.runs.folder import Folder, as_toml
 from sparring.runs.inheritance import find_parent, inherit
 from sparring.runs.players import find_player
 from sparring.runs.recorder import Checkpoint, FolderRecorder, Watcher
-from sparring.runs.tables import Table
 
 log = logging.getLogger("sparring")
-
-
-def pinned(config: Config) -> Config:
-    """With players and code named by their full paths, so that it goes on from any folder."""
-    run = config.run
-    names = {"against": run.opponent, "start_from": run.start_from, "teacher": run.teacher}
-    full: Table = {key: find_player(name).name for key, name in names.items() if name}
-    hooks = {"shaping": run.shaping, "callback": run.callback}
-    full |= {key: user_code.pinned(name) for key, name in hooks.items() if name}
-    return dataclasses.replace(config, run=dataclasses.replace(run, **full))
 
 
 class Session(contextlib.ExitStack):
@@ -54,7 +41,10 @@ class Session(contextlib.ExitStack):
             self.judges.append(assembly.build_judge(config, role, self.trainer, against))
             self.callback(self.judges[-1].evaluator.collector.close)
         budget = config.run.budget
-        self.position = Position(budget, next_evaluation=config.eval.every or 1)
+        first = self.judges[0].first_review(budget)
+        if run.start_from and not config.eval.every:
+            first = 1  # The parent may be better than anything that follows.
+        self.position = Position(budget, next_evaluation=first)
         if start is not None:
             self._restore(start)
 

@@ -3,13 +3,14 @@
 import dataclasses
 
 from sparring.adapters.sources import Factory
+from sparring.core import user_code
 from sparring.core.errors import SparringError
 from sparring.runs import assembly, tables
 from sparring.runs.config import Config, RunSettings, adopted, pop_name, resolve, stack
 from sparring.runs.folder import Folder, as_toml
 from sparring.runs.inheritance import check_heir, find_parent, heritage, lineage
+from sparring.runs.players import find_player
 from sparring.runs.policy_file import Header
-from sparring.runs.session import pinned
 from sparring.runs.tables import Table, section
 
 MAX_STAGES = 100
@@ -32,7 +33,7 @@ def plan(game: str | Factory | None, file: Table, *overrides: Table) -> list[Con
         elif start_from:
             headers = [file.header for file in find_parent(start_from).files]
         configs.append(
-            pinned(_heir(named, wishes, headers, parent) if headers else resolve(named, wishes))
+            _pinned(_heir(named, wishes, headers, parent) if headers else resolve(named, wishes))
         )
     return configs
 
@@ -53,3 +54,15 @@ def _heir(game: str | Factory | None, wishes: Table, headers: list[Header], pare
     for header, role in lineage(headers, config.roles):
         check_heir(header, role, parent)
     return config
+
+
+def _pinned(config: Config) -> Config:
+    """With players and code named by their full paths, so that it goes on from any folder."""
+    run, judged = config.run, config.eval
+    names = {"against": run.opponent, "start_from": run.start_from, "teacher": run.teacher}
+    full: Table = {key: find_player(name).name for key, name in names.items() if name}
+    hooks = {"shaping": run.shaping, "callback": run.callback}
+    full |= {key: user_code.pinned(name) for key, name in hooks.items() if name}
+    if judged.against:
+        judged = dataclasses.replace(judged, against=find_player(judged.against).name)
+    return dataclasses.replace(config, run=dataclasses.replace(run, **full), eval=judged)

@@ -34,9 +34,10 @@ class GymnasiumGame(gymnasium.Env):
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         name = self.group.name
-        if self.team and not (np.iterable(action) and len(action) == self.group.size):
+        each = list(action) if self.team and np.iterable(action) else [action]
+        if len(each) != self.group.size:
             raise SparringError(f"step takes {self.group.size} actions, one for each agent.")
-        rewards = self.match.step({name: list(action) if self.team else [action]})
+        rewards = self.match.step({name: each})
         observation, info = self._present()
         truncated = info.get("end") in self.match.spec.cuts
         return (

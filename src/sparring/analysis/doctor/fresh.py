@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from sparring.analysis.doctor import behaviour, probes, record
+from sparring.analysis.doctor import behaviour, probes, symptoms
 from sparring.analysis.doctor.case import Case
 from sparring.analysis.doctor.finding import Finding
 from sparring.analysis.doctor.sample import OWN, Sampler, sampling
@@ -16,12 +16,12 @@ def examine(case: Case, fixture: Fixture) -> tuple[list[Finding], int]:
     with sampling(fixture.venue.arena, fixture.policies, (side,)) as sampler:
         own = sampler.play({side: OWN})
         found = [*_of_the_game(case, sampler, side)]
-    found.append(record.scaling(case, *probes.extremes(own, side)))
+    found.append(symptoms.scaling(case, *probes.extremes(own, side)))
     # A policy that wins may move as it likes, and one that has hardly trained does.
-    if not (case.solved or record.too_short(case)):
+    if not (case.solved or symptoms.too_short(case)):
         rules = ((rule, group) for rule in behaviour.RULES for group in side.groups)
         found += [rule(case, own, sampler.random, group) for rule, group in rules]
-    return list(record.about(case, found)), own.steps
+    return list(symptoms.about(case, found)), own.steps
 
 
 def _of_the_game(case: Case, sampler: Sampler, side: SideSpec) -> Iterator[Finding | None]:

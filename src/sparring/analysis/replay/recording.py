@@ -12,7 +12,7 @@ from sparring.analysis.replay.reel import Conduct, Reel, Squad
 from sparring.analysis.replay.slots import spread
 from sparring.analysis.replay.witness import Log, Witness
 from sparring.core.data import Reads
-from sparring.core.errors import SparringError, failure
+from sparring.core.errors import failing_as
 from sparring.core.seeds import Purpose
 from sparring.core.shapes import Drawable, Scenery, Shape, Step
 from sparring.core.specs import GroupSpec, SideSpec
@@ -65,16 +65,12 @@ def record(entry: Entry) -> tuple[list[Reel], str]:
 def _drawing(game: Drawable, log: Log) -> tuple[Scenery, list[list[Shape]]]:
     moments, last = [], None
     leaves, structure = jax.tree.flatten(Step(log.worlds, log.actions))
-    try:
+    with failing_as("The game could not draw itself"):
         for now in zip(*leaves, strict=True):
             step = jax.tree.unflatten(structure, now)
             moments.append(game.draw(step.world, last))
             last = step
         return game.scenery(take(log.worlds, 0)), moments
-    except SparringError:
-        raise
-    except Exception as error:
-        raise failure("The game could not draw itself", error) from error
 
 
 def _squad(
