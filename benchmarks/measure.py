@@ -20,11 +20,16 @@ class Measured:
     """Peak resident memory."""
 
 
-def measure(command: list[str], **environment: str) -> Measured:
+def measure(command: list[str], folder: str | None = None, **environment: str) -> Measured:
     began = time.monotonic()
     with tempfile.TemporaryFile("w+") as errors:
         process = subprocess.Popen(
-            command, stdout=subprocess.PIPE, stderr=errors, text=True, env=os.environ | environment
+            command,
+            cwd=folder,
+            stdout=subprocess.PIPE,
+            stderr=errors,
+            text=True,
+            env=os.environ | environment,
         )
         output = process.stdout.read() if process.stdout else ""
         _, status, usage = os.wait4(process.pid, 0)
