@@ -9,7 +9,7 @@ from kit.learners import LEARNERS
 from kit.outside import Duel, Sprint
 
 import sparring
-from sparring.adapters.host.sides import as_named
+from sparring.adapters.host.sides import as_named, as_set
 from sparring.runs.config import resolve
 
 PPO = LEARNERS["ppo"]
@@ -98,3 +98,9 @@ def test_other_libraries_games_open(game, agents):
     result = sparring.evaluate("random", game=game, episodes=1)
     assert sum(group.size for group in result.spec.groups) == agents
     assert result.mean_length > 1
+
+
+def test_no_agent_is_lost_to_a_side_of_the_same_name():
+    assert as_set(["a-1", "a-2"], "each") == {"a_1": ["a-1"], "a_2": ["a-2"]}
+    with pytest.raises(sparring.SparringError, match="'a-1' and 'a_1' would both be the side a_1"):
+        as_set(["a-1", "a_1"], "each")

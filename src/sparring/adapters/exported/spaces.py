@@ -5,12 +5,15 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
-from sparring.core.actions import Discrete
+from sparring.core.actions import Compound, Discrete
+from sparring.core.errors import SparringError
 from sparring.core.spaces import Field
 from sparring.core.specs import GroupSpec
 
 
 def box(field: Field, *team: int) -> spaces.Box:
+    if field.dtype == "bool":
+        return spaces.Box(0, 1, (*team, *field.shape), np.bool_)
     limits = np.finfo(field.dtype) if field.dtype.startswith("float") else np.iinfo(field.dtype)
     return spaces.Box(limits.min, limits.max, (*team, *field.shape), np.dtype(field.dtype).type)
 
@@ -26,6 +29,10 @@ def observation(group: GroupSpec, obs: dict[str, np.ndarray], member: int | slic
 
 
 def action_space(group: GroupSpec, *team: int) -> spaces.Space:
+    if isinstance(group.action, Compound):
+        raise SparringError(
+            f"The action of {group.name} is several choices at once, which cannot be handed out."
+        )
     if not isinstance(group.action, Discrete):
         return spaces.Box(-1, 1, (*team, group.action.count))
     if team:

@@ -60,8 +60,7 @@ def is_setting(value: Any) -> bool:
 def as_set(agents: Sequence[str], setting: Any) -> Teams:
     """The sides that `game.sides` asks for."""
     if not isinstance(setting, Mapping):
-        alone = setting.lower() == EACH
-        return {_plain(agent): [agent] for agent in agents} if alone else {"agents": list(agents)}
+        return _each(agents) if setting.lower() == EACH else {"agents": list(agents)}
     teams = {}
     for side, wanted in setting.items():
         patterns = [str(one) for one in (wanted if isinstance(wanted, list | tuple) else [wanted])]
@@ -95,6 +94,17 @@ def as_named(agents: Sequence[str], turns: bool, first_pay: Callable[[], list[fl
         opposed = len(set(pay)) != 1 if turns else bool(pay) and sum(pay) == 0
         return as_set(agents, EACH if opposed else ONE)
     return as_set(agents, ONE)
+
+
+def _each(agents: Sequence[str]) -> Teams:
+    teams = _gathered(agents, [_plain(agent) for agent in agents])
+    for side, team in teams.items():
+        if len(team) > 1:
+            raise SparringError(
+                f"{team[0]!r} and {team[1]!r} would both be the side {side}. Name the sides "
+                "with game.sides.NAME=AGENT."
+            )
+    return teams
 
 
 def _gathered(agents: Sequence[str], sides: list[str]) -> Teams:
