@@ -11,19 +11,20 @@ import math
 import statistics
 import sys
 import tempfile
+import timeit
 import tomllib
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from measure import measure, train
 
 from sparring.runs.tables import flat
 
 HERE = Path(__file__).parent
 ROWS = tomllib.loads((HERE / "speed.toml").read_text("utf-8"))
-CAP = 300.0
 FIRST_SEED = 100
 UNJUDGED = {"eval.every": 10**12, "eval.episodes": 1, "eval.periodic_episodes": 1}
 Runner = Callable[[int, bool, dict[str, str]], dict[str, Any]]
@@ -38,6 +39,8 @@ class Row:
     steps: int
     copies: int
     budget: int
+    products: int
+    passes: float
     settings: dict[str, Any]
     target: float | None = None
     episodes: int = 20
@@ -74,6 +77,13 @@ def our_rate(row: Row, seed: int, preset: str = "paper") -> tuple[float, float]:
     seconds = {line["steps"]: line["seconds"] for line in reversed(run.result["lines"])}
     first, last = min(steps for steps in seconds if steps >= row.steps / 4), max(seconds)
     return (last - first) / (seconds[last] - seconds[first]), run.megabytes
+
+
+def limit(row: Row) -> float:
+    """Steps a second if only the matrix products ran, at the pace of one large one on all cores."""
+    square = np.ones((2048, 2048), np.float32)
+    seconds = min(timeit.repeat(lambda: square @ square, number=1, repeat=8))
+    return 2048**3 / seconds / (row.products * row.passes)
 
 
 def ours(row: Row) -> Runner:
@@ -124,7 +134,7 @@ def enter(name: str, runner: Runner, seeds: int, raced: bool) -> Entry:
 
 def compare(name: str, options: argparse.Namespace) -> str:
     row = Row(**ROWS[name])
-    raced, cap, peers = row.target is not None, CAP, []
+    raced, cap, peers = row.target is not None, options.cap, []
     us = enter("sparring", ours(row), options.seeds, raced)
     for peer in row.peers:
         peers.append(enter(peer, theirs(row, peer, cap, options), options.seeds, raced))
@@ -132,6 +142,7 @@ def compare(name: str, options: argparse.Namespace) -> str:
     quick = max(peers, key=lambda peer: peer.rate)
     early = min(peers, key=lambda peer: (not peer.reached, peer.seconds))
     cells = [f"{us.rate:,.0f}", f"{quick.name} {quick.rate:,.0f}", f"{us.rate / quick.rate:.1f}"]
+    cells.append(f"{us.rate / limit(row):.0%}")
     if raced:
         ratio = f"{'' if early.reached else 'over '}{early.seconds / us.seconds:.1f}"
         cells += [us.time, f"{early.name} {early.time}", ratio if us.reached else "lost"]
@@ -148,11 +159,12 @@ def main() -> None:
     parser.add_argument("--jaxmarl", help="a clone of JaxMARL, whose package has no trainers")
     parser.add_argument("--only", nargs="+", choices=ROWS, default=list(ROWS))
     parser.add_argument("--seeds", type=int, default=3)
+    parser.add_argument("--cap", type=float, default=300, help="the most seconds for a peer")
     options = parser.parse_args()
     if not options.jaxmarl and any("JaxMARL" in ROWS[name]["peers"] for name in options.only):
         parser.error("the SMAX rows need --jaxmarl")
-    print("| Row | Steps a second | Peer | Ratio | Seconds (cold) | Peer | Ratio | Peak MB, peer |")
-    print("|---" * 8 + "|")
+    heads = "Steps a second | Peer | Ratio | Of the limit | Seconds (cold) | Peer | Ratio"
+    print(f"| Row | {heads} | Peak MB, peer |\n{'|---' * 9}|")
     for name in options.only:
         print(compare(name, options), flush=True)
 
