@@ -108,10 +108,8 @@ class QMIX(eqx.Module):
     def __call__(self, team: list[Choice], state: State) -> Value:
         q = taken(team)
         weights = jnp.abs(self.first(state)).reshape(*q.shape, -1)
-        hidden = jax.nn.elu(
-            (q[..., None] * weights).sum(-2, keepdims=True) + self.first_bias(state)
-        )
-        return (hidden * jnp.abs(self.second(state))).sum(-1) + self.second_bias(state)[..., 0]
+        hidden = jax.nn.elu(q[..., None, :] @ weights + self.first_bias(state))
+        return (hidden @ jnp.abs(self.second(state)).mT + self.second_bias(state))[..., 0]
 
 
 class QPLEX(eqx.Module):
