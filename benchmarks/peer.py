@@ -118,9 +118,11 @@ def jaxmarl(job: dict, race: Race) -> None:
     config |= {"NUM_ENVS": job["copies"], "TEST_NUM_ENVS": job["episodes"], "WANDB_MODE": "ours"}
 
     def log(metrics: dict) -> None:
-        if (steps := int(metrics["env_step"])) > config.get("LEARNING_STARTS", -1):
+        # Its QMIX begins to learn long after LEARNING_STARTS, once its replay can be sampled.
+        if metrics.get("grad_steps", 1):
             race.mark(
-                steps, lambda: metrics.get("win_rate", metrics.get("test_returned_won_episode"))
+                int(metrics["env_step"]),
+                lambda: metrics.get("win_rate", metrics.get("test_returned_won_episode")),
             )
 
     wandb.log = log
