@@ -1,6 +1,7 @@
 """The public functions."""
 
-from sparring.runs import compile_cache, heap
+from sparring.runs import compile_cache, gpu, heap
 
+gpu.prepare()
 heap.keep()
 compile_cache.enable()
