@@ -13,7 +13,7 @@ from sparring.core.specs import GroupSpec
 
 def box(field: Field, *team: int) -> spaces.Box:
     if field.dtype == "bool":
-        return spaces.Box(0, 1, (*team, *field.shape), np.bool_)
+        return spaces.Box(0, 1, (*team, *field.shape), np.dtype(field.dtype).type)
     limits = np.finfo(field.dtype) if field.dtype.startswith("float") else np.iinfo(field.dtype)
     return spaces.Box(limits.min, limits.max, (*team, *field.shape), np.dtype(field.dtype).type)
 
