@@ -10,8 +10,9 @@ import itertools
 import sys
 import time
 
+import sparring.api  # noqa: F401 (it sets the process up as it is for users)
 from sparring.learners import ALGORITHMS
-from sparring.runs import assembly, compile_cache, config, heap
+from sparring.runs import assembly, config
 
 GAMES = {
     "gymnax:Acrobot-v1": "compiled",
@@ -41,8 +42,6 @@ def rate(game: str, algo: str) -> float:
 
 
 def main(games: list[str]) -> None:
-    compile_cache.enable()
-    heap.keep()
     print(f"| Game | Kind | {' | '.join(ALONE + TEAMS)} |\n{'|---' * (len(ALONE + TEAMS) + 2)}|")
     for game in games:
         side = config.resolve(game, {}).side

@@ -12,10 +12,7 @@ from sparring.core.specs import GroupSpec
 
 
 def box(field: Field, *team: int) -> spaces.Box:
-    if field.dtype == "bool":
-        return spaces.Box(0, 1, (*team, *field.shape), np.dtype(field.dtype).type)
-    limits = np.finfo(field.dtype) if field.dtype.startswith("float") else np.iinfo(field.dtype)
-    return spaces.Box(limits.min, limits.max, (*team, *field.shape), np.dtype(field.dtype).type)
+    return spaces.Box(*_bounds(field.dtype), (*team, *field.shape), np.dtype(field.dtype).type)
 
 
 def observation_space(group: GroupSpec, *team: int) -> spaces.Space:
@@ -38,3 +35,10 @@ def action_space(group: GroupSpec, *team: int) -> spaces.Space:
     if team:
         return spaces.MultiDiscrete(np.full(team, group.action.count))
     return spaces.Discrete(group.action.count)
+
+
+def _bounds(dtype: str) -> tuple[Any, Any]:
+    if dtype == "bool":
+        return 0, 1
+    limits = np.finfo(dtype) if dtype.startswith("float") else np.iinfo(dtype)
+    return limits.min, limits.max
